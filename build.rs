@@ -1,0 +1,47 @@
+//! Links DuckDB's prebuilt library, because compiling DuckDB takes tens of minutes.
+
+#[path = "build/prebuilt.rs"]
+mod prebuilt;
+
+use std::env;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+
+const WAYS_OUT: &str = "\
+ducklife needs DuckDB's library and could not get it. Any one of these will do:
+  - install npm or curl, and build again while online
+  - set DUCKDB_LIB_DIR to a directory that holds libduckdb 2.0
+  - build with `--features bundled`, which compiles DuckDB from source (tens of minutes)";
+
+fn main() {
+    println!("cargo::rerun-if-changed=build.rs");
+    println!("cargo::rerun-if-env-changed=DUCKDB_LIB_DIR");
+    if env::var_os("CARGO_FEATURE_BUNDLED").is_some() {
+        return;
+    }
+    match library_directory() {
+        Ok(directory) => {
+            println!("cargo::rustc-link-search=native={}", directory.display());
+            println!("cargo::rustc-link-arg=-Wl,-rpath,{}", directory.display());
+        }
+        Err(error) => {
+            eprintln!("{WAYS_OUT}\n\nWhat went wrong: {error:#}");
+            std::process::exit(1);
+        }
+    }
+}
+
+fn library_directory() -> Result<PathBuf> {
+    if let Some(directory) = env::var_os("DUCKDB_LIB_DIR") {
+        return std::fs::canonicalize(&directory).with_context(|| format!("DUCKDB_LIB_DIR is {directory:?}"));
+    }
+    let target = env::var("TARGET")?;
+    let sources = prebuilt::Sources::for_target(&target)?;
+    // Outside target/, so that an installed binary outlives `cargo clean`.
+    let data = dirs::data_dir().context("this user has no data directory")?;
+    let directory = data.join("ducklife").join(format!("duckdb-{}-{target}", prebuilt::NPM_VERSION));
+    let library = sources.install(&directory)?;
+    println!("cargo::rerun-if-changed={}", library.display());
+    Ok(directory)
+}

@@ -1,0 +1,81 @@
+//! Cells that each have a small number: a state in a Generations rule, or a colour in a picture.
+
+use std::borrow::Cow;
+
+use super::{Cell, CellSet, CellSetBuilder, Rect};
+
+/// One set of cells for each number from 1 up. A two-state board has only the first.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Layers(Vec<CellSet>);
+
+impl Layers {
+    pub fn new(mut layers: Vec<CellSet>) -> Self {
+        while layers.last().is_some_and(CellSet::is_empty) {
+            layers.pop();
+        }
+        Self(layers)
+    }
+
+    /// The builder for `number` among `builders`, added if it is missing.
+    pub fn builder(builders: &mut Vec<CellSetBuilder>, number: u8) -> &mut CellSetBuilder {
+        if builders.len() < number.into() {
+            builders.resize_with(number.into(), CellSetBuilder::default);
+        }
+        &mut builders[usize::from(number) - 1]
+    }
+
+    pub fn finish(builders: Vec<CellSetBuilder>) -> Self {
+        Self::new(builders.into_iter().map(CellSetBuilder::finish).collect())
+    }
+
+    /// Each number with its cells.
+    pub fn iter(&self) -> impl Iterator<Item = (u8, &CellSet)> {
+        (1..=u8::MAX).zip(&self.0)
+    }
+
+    pub fn highest(&self) -> u8 {
+        self.0.len() as u8
+    }
+
+    /// Every cell, whatever its number.
+    pub fn merged(&self) -> Cow<'_, CellSet> {
+        match &self.0[..] {
+            [only] => Cow::Borrowed(only),
+            layers => Cow::Owned(layers.iter().flat_map(CellSet::iter).collect()),
+        }
+    }
+
+    pub fn into_merged(mut self) -> CellSet {
+        if self.0.len() == 1 { self.0.remove(0) } else { self.merged().into_owned() }
+    }
+
+    pub fn map(self, change: impl FnMut(CellSet) -> CellSet) -> Layers {
+        Self::new(self.0.into_iter().map(change).collect())
+    }
+
+    pub fn moved(self, dx: i64, dy: i64) -> Layers {
+        self.map(|cells| cells.moved(dx, dy))
+    }
+
+    pub fn contains(&self, cell: Cell) -> bool {
+        self.0.iter().any(|cells| cells.contains(cell))
+    }
+
+    pub fn population(&self) -> u64 {
+        self.0.iter().map(CellSet::population).sum()
+    }
+
+    pub fn bounds(&self) -> Option<Rect> {
+        self.0.iter().filter_map(CellSet::bounds).reduce(Rect::union)
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.0.iter().map(CellSet::bytes).sum()
+    }
+}
+
+impl From<CellSet> for Layers {
+    fn from(cells: CellSet) -> Self {
+        Self::new(vec![cells])
+    }
+}

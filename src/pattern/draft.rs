@@ -1,0 +1,151 @@
+//! From what a file says to the board that the user asked for.
+
+use anyhow::{Context, Result, bail, ensure};
+
+use super::{Capacity, Cells, Law, Notes, Pattern};
+use crate::geometry::{Cell, CellSet, Edges, Layers, Size, Topology};
+use crate::rule::{Rule, RuleSpec};
+use crate::text::counted;
+
+/// A pattern as its file gives it.
+#[derive(Default)]
+pub struct Draft {
+    pub cells: Cells,
+    pub place: Place,
+    /// With any board suffix. It is kept as text because the user may override a rule that ducklife cannot run.
+    pub rule: Option<String>,
+    pub generation: u64,
+    pub notes: Notes,
+}
+
+/// What a draft's coordinates mean.
+#[derive(Clone, Copy, Default)]
+pub enum Place {
+    /// Golly's, in which a bounded board is centred on the origin.
+    #[default]
+    Golly,
+    /// Those of the `cells` table.
+    Board,
+    /// None: the pattern's corner is at (0, 0), and the file gives it this size, which may be zero or wrong.
+    Unstated(Size),
+}
+
+/// The user's options, which win over the file.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Overrides {
+    pub rule: Option<Rule>,
+    pub board: Option<Topology>,
+    /// Join the edges of whichever board there is.
+    pub wrap: bool,
+    /// A custom step takes the place of the file's rule, whatever that is.
+    pub custom_step: bool,
+    pub capacity: Capacity,
+}
+
+impl Overrides {
+    /// The board to use in place of `own`.
+    pub fn topology(&self, own: Topology) -> Result<Topology> {
+        let topology = self.board.unwrap_or(own);
+        if !self.wrap {
+            return Ok(topology);
+        }
+        ensure!(!topology.is_plane(), "--wrap needs a board whose edges it can join; add --board WxH");
+        Topology::new(topology.width(), topology.height(), Edges::TORUS)
+    }
+}
+
+impl Draft {
+    /// The board that the file asks for.
+    pub fn own_topology(&self) -> Result<Topology> {
+        Ok(RuleSpec::split(self.rule.as_deref().unwrap_or(""))?.1.unwrap_or_default())
+    }
+
+    /// Chooses the rule and the board, and places the cells. What the user should know goes into `notices`.
+    pub fn resolve(self, overrides: &Overrides, notices: &mut Vec<String>) -> Result<Pattern> {
+        let own_topology = self.own_topology()?;
+        let own_rule = Some(RuleSpec::split(self.rule.as_deref().unwrap_or(""))?.0).filter(|rule| !rule.is_empty());
+        let (law, topology) = (law(own_rule, overrides)?, overrides.topology(own_topology)?);
+        let mut cells = match self.cells {
+            Cells::Layers(layers) => Cells::Layers(states(layers, own_rule, law)?),
+            tree => tree,
+        };
+        if !own_topology.is_plane() && overrides.board.is_none() {
+            let placed = placed(cells.into_layers(overrides.capacity)?, self.place, topology, false);
+            let before = placed.population();
+            let cropped = placed.map(|cells| cells.cropped(topology.extent()));
+            if cropped.population() < before {
+                let lost = counted(before - cropped.population(), "cell");
+                notices.push(format!("cropped {lost} that lay outside the file's own {topology}"));
+            }
+            cells = Cells::Layers(cropped);
+        } else if !topology.is_plane() {
+            let placed = placed(cells.into_layers(overrides.capacity)?, self.place, topology, true);
+            if let Some(bounds) = placed.bounds().filter(|&bounds| !topology.extent().covers(bounds)) {
+                let (size, min, max) = (bounds.size(), bounds.min, bounds.max);
+                bail!("the pattern does not fit the {topology}: it is {size}, and would reach from {min} to {max}");
+            }
+            cells = Cells::Layers(placed);
+        }
+        Ok(Pattern { cells, law, topology, generation: self.generation, notes: self.notes })
+    }
+}
+
+fn law(own_rule: Option<&str>, overrides: &Overrides) -> Result<Law> {
+    match (overrides.rule, own_rule.map(str::parse::<Rule>)) {
+        (Some(rule), _) | (None, Some(Ok(rule))) => Ok(Law::Rule(rule)),
+        (None, None) => Ok(Law::Rule(Rule::life())),
+        (None, Some(Err(_))) if overrides.custom_step => Ok(Law::Custom),
+        (None, Some(Err(_))) if own_rule == Some(Law::CUSTOM) => {
+            bail!("it was made by a custom step; give that step with --step, or another rule with --rule")
+        }
+        (None, Some(Err(error))) => bail!("{error:#} (--rule runs the file under another)"),
+    }
+}
+
+/// Keeps the states that the rule has, and refuses others.
+fn states(layers: Layers, own_rule: Option<&str>, law: Law) -> Result<Layers> {
+    const CAPITAL_B: u8 = 2;
+    const CAPITAL_O: u8 = 15;
+    let used: Vec<u8> = layers.iter().filter(|(_, cells)| !cells.is_empty()).map(|(state, _)| state).collect();
+    let only = |wanted: &[u8]| {
+        let kept = layers.iter().filter(|(state, _)| wanted.contains(state));
+        Layers::from(kept.fold(CellSet::EMPTY, |all, (_, cells)| all.union(cells)))
+    };
+    let Law::Rule(rule) = law else { return Ok(layers) };
+    if own_rule.is_some_and(|name| name.eq_ignore_ascii_case("LifeHistory")) {
+        let beyond = used.iter().find(|&&state| state > 5).map(|&state| (state == 6, state));
+        match beyond {
+            Some((true, _)) => bail!("LifeHistory's state F kills its neighbours, which Life cannot imitate"),
+            Some((false, state)) => bail!("LifeHistory has no state {state}"),
+            None => Ok(only(&[1, 3, 5])),
+        }
+    } else if rule.is_two_state() && matches!(used[..], [CAPITAL_O] | [CAPITAL_B, CAPITAL_O]) {
+        // RLE typed in capitals, where B and O read as states that a two-state rule cannot mean.
+        Ok(only(&[CAPITAL_O]))
+    } else {
+        let highest = layers.highest();
+        (u16::from(highest) < rule.states()).then_some(layers).with_context(|| {
+            format!("it has cells in state {highest}, but the rule {rule} has only {} states", rule.states())
+        })
+    }
+}
+
+/// Moves cells onto a bounded board. One of the user's choosing centres the cells whatever size the file claims.
+fn placed(layers: Layers, place: Place, topology: Topology, is_chosen: bool) -> Layers {
+    let origin = topology.golly_origin();
+    let centred = |size: Size| origin.moved(-(size.width / 2), -(size.height / 2));
+    let fits = |size: Size| {
+        let fits = |length: i64, side: Option<i64>| length > 0 && side.is_none_or(|side| length <= side);
+        fits(size.width, topology.width()) && fits(size.height, topology.height())
+    };
+    let shift = match (place, layers.bounds()) {
+        (Place::Golly, _) => origin,
+        (Place::Unstated(size), Some(bounds)) if is_chosen => {
+            let whole = Size { width: size.width.max(bounds.max.x + 1), height: size.height.max(bounds.max.y + 1) };
+            if fits(whole) { centred(whole) } else { centred(bounds.size()).moved(-bounds.min.x, -bounds.min.y) }
+        }
+        (Place::Unstated(size), _) if fits(size) => centred(size),
+        (Place::Unstated(_) | Place::Board, _) => Cell::default(),
+    };
+    layers.moved(shift.x, shift.y)
+}

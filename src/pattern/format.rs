@@ -1,0 +1,61 @@
+//! The one list of formats that ducklife writes.
+
+use std::io::Write;
+
+use anyhow::{Result, bail};
+
+use super::{Pattern, life106, macrocell, plaintext, rle};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Format {
+    Rle,
+    Plaintext,
+    Life106,
+    Macrocell,
+    Csv,
+    Parquet,
+    Png,
+    Gif,
+}
+
+const FORMATS: [(Format, &str, &[&str]); 8] = [
+    (Format::Rle, "RLE", &["rle"]),
+    (Format::Plaintext, "plaintext", &["cells"]),
+    (Format::Life106, "Life 1.06", &["lif", "life"]),
+    (Format::Macrocell, "macrocell", &["mc"]),
+    (Format::Csv, "CSV", &["csv"]),
+    (Format::Parquet, "Parquet", &["parquet"]),
+    (Format::Png, "a picture", &["png"]),
+    (Format::Gif, "an animation of the run", &["gif"]),
+];
+
+impl Format {
+    pub fn name(self) -> &'static str {
+        FORMATS[self as usize].1
+    }
+
+    pub fn from_extension(extension: &str) -> Option<Format> {
+        FORMATS.iter().find(|format| format.2.contains(&extension.to_lowercase().as_str())).map(|format| format.0)
+    }
+
+    /// ".rle (RLE), .cells (plaintext), ..."
+    pub fn list() -> String {
+        FORMATS.map(|(_, name, extensions)| format!(".{} ({name})", extensions[0])).join(", ")
+    }
+
+    /// Whether the format is rows of the `cells` table, which DuckDB reads and writes.
+    pub fn is_table(self) -> bool {
+        matches!(self, Format::Csv | Format::Parquet)
+    }
+
+    /// Writes one of the formats that Life programs share.
+    pub fn write(self, pattern: &Pattern, out: &mut dyn Write) -> Result<()> {
+        match self {
+            Format::Rle => rle::write(pattern, out),
+            Format::Plaintext => plaintext::write(pattern, out),
+            Format::Life106 => life106::write(pattern, out),
+            Format::Macrocell => macrocell::write(pattern, out),
+            Format::Csv | Format::Parquet | Format::Png | Format::Gif => bail!("{} is no pattern text", self.name()),
+        }
+    }
+}

@@ -1,0 +1,54 @@
+//! The patterns in `patterns/`, built into the program.
+
+use super::{Capacity, Contents, Draft, parse};
+use crate::geometry::CellSet;
+
+pub struct BuiltIn {
+    pub name: &'static str,
+    pub text: &'static str,
+}
+
+macro_rules! built_in {
+    ($($name:literal)*) => {
+        &[$(BuiltIn { name: $name, text: include_str!(concat!("../../patterns/", $name, ".cells")) }),*]
+    };
+}
+
+pub const PATTERNS: &[BuiltIn] = built_in!(
+    "block" "beehive" "loaf" "boat"
+    "blinker" "toad" "beacon" "pulsar" "pentadecathlon"
+    "glider" "lightweight-spaceship" "middleweight-spaceship" "heavyweight-spaceship"
+    "r-pentomino" "acorn" "diehard" "gosper-glider-gun" "line"
+);
+
+const SHORT_NAMES: [(&str, &str); 3] =
+    [("lwss", "lightweight-spaceship"), ("mwss", "middleweight-spaceship"), ("hwss", "heavyweight-spaceship")];
+
+/// Ignores letter case, and takes spaces or underscores for hyphens.
+pub fn find(name: &str) -> Option<&'static BuiltIn> {
+    let name = name.to_lowercase().replace([' ', '_'], "-");
+    let name = SHORT_NAMES.iter().find(|short| short.0 == name).map_or(name.as_str(), |short| short.1);
+    PATTERNS.iter().find(|pattern| pattern.name == name)
+}
+
+pub fn nearest(name: &str) -> Option<&'static str> {
+    crate::text::nearest(name, PATTERNS.iter().map(|pattern| pattern.name))
+}
+
+impl BuiltIn {
+    pub fn draft(&self) -> Draft {
+        match parse(self.text.as_bytes(), self.name, Capacity::Table) {
+            Ok(Contents::Draft(draft)) => draft,
+            _ => panic!("patterns/{}.cells is not a plaintext pattern", self.name),
+        }
+    }
+
+    pub fn cells(&self) -> CellSet {
+        self.draft().cells.into_layers(Capacity::Table).unwrap_or_default().into_merged()
+    }
+
+    /// What it is and who found it.
+    pub fn description(&self) -> String {
+        self.draft().notes.comments().join(" ")
+    }
+}

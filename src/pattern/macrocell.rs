@@ -1,0 +1,243 @@
+//! Golly's macrocell format: a quadtree, one node a line, children before parents.
+//!
+//! The file's leaves are 8x8 and the quadtree's are 32x32, so the two levels between exist only in here.
+
+use std::io::Write;
+
+use anyhow::{Result, ensure};
+use rustc_hash::FxHashMap;
+
+use super::line::{Line, Lines};
+use super::{Cells, Draft, Format, Pattern};
+use crate::quadtree::{LEAF_LEVEL, Leaf, Level, NodeId, Quadtree, Root, Store};
+
+/// 8x8 cells, a byte a row.
+type Block = u64;
+const BLOCK_LEVEL: Level = 3;
+/// Far above any level that holds coordinates, since a root may have a wide empty margin.
+const MAX_LEVEL: Level = 1024;
+
+#[derive(Clone, Copy)]
+enum Node {
+    Block(Block),
+    /// The line numbers of four blocks.
+    Blocks([u32; 4]),
+    Stored(NodeId, Level),
+}
+
+impl Node {
+    fn level(self) -> Level {
+        match self {
+            Node::Block(_) => BLOCK_LEVEL,
+            Node::Blocks(_) => BLOCK_LEVEL + 1,
+            Node::Stored(_, level) => level,
+        }
+    }
+}
+
+pub fn read(lines: Lines, mut draft: Draft) -> Result<Draft> {
+    let mut reader = Reader { store: Store::default(), nodes: vec![Node::Block(0)] };
+    for line in lines {
+        match line.text.trim_start().as_bytes() {
+            [] | [b'[', ..] => {}
+            [b'#', b'R' | b'r', b' ', ..] => draft.rule = line.after("#R ").map(str::to_string),
+            [b'#', b'G' | b'g', b' ', ..] => draft.generation = line.generation(&line.text.trim_start()[3..])?,
+            [b'#', ..] => draft.notes.add_tagged(&line.text.trim_start()[1..]),
+            [b'0'..=b'9', ..] => reader.add_branch(line, draft.rule.as_deref())?,
+            _ => reader.nodes.push(Node::Block(read_block(line)?)),
+        }
+    }
+    Ok(Draft { cells: reader.finish()?.into(), ..draft })
+}
+
+fn read_block(line: Line) -> Result<Block> {
+    let (mut block, mut x, mut y) = (0, 0, 0);
+    for (offset, byte) in line.text.bytes().enumerate() {
+        match byte {
+            b'.' | b'*' if x < 8 && y < 8 => (block, x) = (block | u64::from(byte == b'*') << (8 * y + x), x + 1),
+            b'.' | b'*' => return Err(line.error_at(offset, "a leaf holds only 8x8 cells")),
+            b'$' => (x, y) = (0, y + 1),
+            b' ' | b'\t' => {}
+            _ => return Err(line.unexpected(offset, "'.', '*' or '$'")),
+        }
+    }
+    Ok(block)
+}
+
+struct Reader {
+    store: Store,
+    /// By line number; number 0 stands for an empty node of any level.
+    nodes: Vec<Node>,
+}
+
+impl Reader {
+    fn add_branch(&mut self, line: Line, rule: Option<&str>) -> Result<()> {
+        let mut fields = line.text.split_ascii_whitespace().map(str::parse::<u32>);
+        let [Some(Ok(level)), Some(Ok(nw)), Some(Ok(ne)), Some(Ok(sw)), Some(Ok(se)), None] =
+            std::array::from_fn(|_| fields.next())
+        else {
+            return Err(line.error("expected five numbers: a level and four nodes"));
+        };
+        if level == 1 {
+            let rule = rule.unwrap_or("").trim();
+            return Err(
+                line.error(format!("multi-state macrocell files, as rule tables ({rule}) have, are not supported"))
+            );
+        }
+        ensure!(level > BLOCK_LEVEL && level <= MAX_LEVEL, line.error(format!("no node has level {level}")));
+        let children = [nw, ne, sw, se];
+        for child in children.into_iter().filter(|&child| child != 0) {
+            let Some(node) = self.nodes.get(child as usize) else {
+                return Err(line.error(format!(
+                    "node {} refers to node {child}, which does not come before it",
+                    self.nodes.len()
+                )));
+            };
+            ensure!(node.level() == level - 1, line.error(format!("node {child} is not of level {}", level - 1)));
+        }
+        let node = match level {
+            ..LEAF_LEVEL => Node::Blocks(children),
+            LEAF_LEVEL => {
+                let mut leaf = Leaf::default();
+                self.paint(Node::Blocks(children), 16, (0, 0), &mut leaf);
+                Node::Stored(self.store.add_leaf(&leaf), level)
+            }
+            _ => {
+                let id =
+                    |child: u32| if let Node::Stored(id, _) = self.nodes[child as usize] { id } else { NodeId::EMPTY };
+                Node::Stored(self.store.join(children.map(id)), level)
+            }
+        };
+        self.nodes.push(node);
+        Ok(())
+    }
+
+    /// Draws a node whose quadrants are `half` cells wide, with its corner at `(x, y)`.
+    fn paint(&self, node: Node, half: usize, (x, y): (usize, usize), leaf: &mut Leaf) {
+        match node {
+            Node::Block(0) => {}
+            Node::Block(block) => {
+                (y..).zip(block.to_le_bytes()).for_each(|(y, row)| *leaf.row_mut(y) |= u32::from(row) << x);
+            }
+            Node::Blocks(children) => {
+                for (corner, child) in children.into_iter().enumerate() {
+                    self.paint(
+                        self.nodes[child as usize],
+                        half / 2,
+                        (x + corner % 2 * half, y + corner / 2 * half),
+                        leaf,
+                    );
+                }
+            }
+            Node::Stored(id, _) => *leaf = *self.store.leaf(id),
+        }
+    }
+
+    fn finish(mut self) -> Result<Quadtree> {
+        let last = self.nodes[self.nodes.len() - 1];
+        if let Node::Stored(id, level) = last
+            && level > LEAF_LEVEL
+        {
+            return Quadtree::new(self.store, Root { id, level });
+        }
+        // A root no larger than a leaf straddles the four leaves around the centre.
+        let (half, mut whole) = (1 << (last.level() - 1), Leaf::default());
+        self.paint(last, half, (16 - half, 16 - half), &mut whole);
+        let mut leaves = [Leaf::default(); 4];
+        for y in 0..Leaf::SIDE {
+            *leaves[y / 16 * 2].row_mut((y + 16) % 32) = whole.row(y) << 16;
+            *leaves[y / 16 * 2 + 1].row_mut((y + 16) % 32) = whole.row(y) >> 16;
+        }
+        let quadrants = leaves.map(|leaf| self.store.add_leaf(&leaf));
+        let id = self.store.join(quadrants);
+        Quadtree::new(self.store, Root { id, level: LEAF_LEVEL + 1 })
+    }
+}
+
+pub fn write(pattern: &Pattern, out: &mut dyn Write) -> Result<()> {
+    let planted;
+    let tree = match &pattern.cells {
+        Cells::Tree(tree) if pattern.topology.is_plane() => tree,
+        _ => {
+            planted = Quadtree::from_cells(&pattern.golly_cells(Format::Macrocell)?)?;
+            &planted
+        }
+    };
+    writeln!(out, "[M2] (ducklife {})\n#R {}", env!("CARGO_PKG_VERSION"), pattern.rule_text())?;
+    if pattern.generation > 0 {
+        writeln!(out, "#G {}", pattern.generation)?;
+    }
+    pattern.notes.write(["#N", "#O", "#C"], out)?;
+    let mut writer = Writer::new(tree.store());
+    writer.node(tree.root().id, tree.root().level);
+    Ok(out.write_all(&writer.text)?)
+}
+
+/// Writes each distinct node once. Its methods return the node's line number.
+struct Writer<'a> {
+    store: &'a Store,
+    text: Vec<u8>,
+    lines: u32,
+    blocks: FxHashMap<Block, u32>,
+    quartets: FxHashMap<[u32; 4], u32>,
+    nodes: FxHashMap<NodeId, u32>,
+}
+
+impl<'a> Writer<'a> {
+    fn new(store: &'a Store) -> Self {
+        let (blocks, quartets) = (FxHashMap::from_iter([(0, 0)]), FxHashMap::from_iter([([0; 4], 0)]));
+        Self { store, text: Vec::new(), lines: 0, blocks, quartets, nodes: FxHashMap::from_iter([(NodeId::EMPTY, 0)]) }
+    }
+
+    fn node(&mut self, id: NodeId, level: Level) -> u32 {
+        if let Some(&number) = self.nodes.get(&id) {
+            return number;
+        }
+        let children = match level {
+            LEAF_LEVEL => [(0, 0), (16, 0), (0, 16), (16, 16)].map(|corner| self.quartet(self.store.leaf(id), corner)),
+            _ => self.store.quadrants(id).map(|quadrant| self.node(quadrant, level - 1)),
+        };
+        let number = self.branch(level, children);
+        self.nodes.insert(id, number);
+        number
+    }
+
+    fn quartet(&mut self, leaf: &Leaf, (left, top): (usize, usize)) -> u32 {
+        let children = [(0, 0), (8, 0), (0, 8), (8, 8)].map(|(x, y)| {
+            self.block(Block::from_le_bytes(std::array::from_fn(|row| (leaf.row(top + y + row) >> (left + x)) as u8)))
+        });
+        let number = *self.quartets.entry(children).or_insert(self.lines + 1);
+        if number > self.lines { self.branch(BLOCK_LEVEL + 1, children) } else { number }
+    }
+
+    fn block(&mut self, block: Block) -> u32 {
+        let number = *self.blocks.entry(block).or_insert(self.lines + 1);
+        if number > self.lines {
+            for &row in &block.to_le_bytes()[..=block.ilog2() as usize / 8] {
+                let end = self.text.len() + 8 - row.leading_zeros() as usize;
+                self.text.extend_from_slice(&std::array::from_fn::<_, 8, _>(|x| {
+                    if row >> x & 1 == 1 { b'*' } else { b'.' }
+                }));
+                self.text.truncate(end);
+                self.text.push(b'$');
+            }
+            self.end_line();
+        }
+        number
+    }
+
+    fn branch(&mut self, level: Level, children: [u32; 4]) -> u32 {
+        self.text.extend_from_slice(itoa::Buffer::new().format(level).as_bytes());
+        for child in children {
+            self.text.push(b' ');
+            self.text.extend_from_slice(itoa::Buffer::new().format(child).as_bytes());
+        }
+        self.end_line()
+    }
+
+    fn end_line(&mut self) -> u32 {
+        self.text.push(b'\n');
+        self.lines += 1;
+        self.lines
+    }
+}

@@ -1,0 +1,171 @@
+//! Patterns: cells with the rule, board and generation that they belong to, and the files that hold them.
+//!
+//! A reader turns text into a [`Draft`], which says only what the file says. [`Draft::resolve`] then applies the
+//! user's options and the rules for placing it.
+
+mod draft;
+mod format;
+pub mod library;
+mod life105;
+mod life106;
+mod line;
+mod macrocell;
+mod mcell;
+mod notes;
+mod output;
+mod plaintext;
+mod read;
+mod rle;
+mod soup;
+mod table_file;
+
+use std::borrow::Cow;
+use std::fmt;
+
+use anyhow::{Result, ensure};
+
+use crate::geometry::{CellSet, Layers, Rect, Topology};
+use crate::quadtree::Quadtree;
+use crate::rule::Rule;
+pub use draft::{Draft, Overrides, Place};
+pub use format::Format;
+pub use notes::Notes;
+pub use output::{Destination, Output};
+pub use read::{Contents, parse, read};
+pub use soup::Soup;
+pub use table_file::{TableFile, TableLayout};
+
+/// The most live cells that something can hold.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Capacity {
+    #[default]
+    Table,
+    Memory,
+}
+
+impl Capacity {
+    #[inline]
+    pub fn check(self, population: u128) -> Result<()> {
+        match self {
+            Capacity::Table => ensure!(
+                population <= 100_000_000,
+                "a table holds at most 100 million live cells, and this is {population} or more; \
+                 `ducklife jump` from file to file needs no table"
+            ),
+            Capacity::Memory => ensure!(
+                population <= 1_000_000_000,
+                "{population} or more live cells are too many to list one by one; \
+                 past 1000 million they must stay in a macrocell (.mc) file"
+            ),
+        }
+        Ok(())
+    }
+}
+
+#[derive(Clone)]
+pub enum Cells {
+    /// Cells by state; state 1 is alive.
+    Layers(Layers),
+    /// Live cells that may be far too many to list.
+    Tree(Box<Quadtree>),
+}
+
+impl Default for Cells {
+    fn default() -> Self {
+        Cells::Layers(Layers::default())
+    }
+}
+
+impl From<CellSet> for Cells {
+    fn from(cells: CellSet) -> Self {
+        Cells::Layers(cells.into())
+    }
+}
+
+impl From<Quadtree> for Cells {
+    fn from(tree: Quadtree) -> Self {
+        Cells::Tree(Box::new(tree))
+    }
+}
+
+impl Cells {
+    pub fn population(&self) -> u128 {
+        match self {
+            Cells::Layers(layers) => layers.population().into(),
+            Cells::Tree(tree) => tree.population(),
+        }
+    }
+
+    pub fn bounds(&self) -> Option<Rect> {
+        match self {
+            Cells::Layers(layers) => layers.bounds(),
+            Cells::Tree(tree) => tree.bounds(),
+        }
+    }
+
+    pub fn layers(&self, capacity: Capacity) -> Result<Cow<'_, Layers>> {
+        capacity.check(self.population())?;
+        Ok(match self {
+            Cells::Layers(layers) => Cow::Borrowed(layers),
+            Cells::Tree(tree) => Cow::Owned(tree.to_cells().into()),
+        })
+    }
+
+    pub fn into_layers(self, capacity: Capacity) -> Result<Layers> {
+        match self {
+            Cells::Layers(layers) => capacity.check(layers.population().into()).map(|()| layers),
+            tree => Ok(tree.layers(capacity)?.into_owned()),
+        }
+    }
+}
+
+/// What a board evolves by: a rule, or a step query that someone has edited.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Law {
+    Rule(Rule),
+    Custom,
+}
+
+impl Law {
+    pub const CUSTOM: &str = "custom";
+}
+
+impl fmt::Display for Law {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Law::Rule(rule) => rule.fmt(f),
+            Law::Custom => f.write_str(Law::CUSTOM),
+        }
+    }
+}
+
+/// A board at one moment. Its cells are in board coordinates, as in the `cells` table.
+#[derive(Clone)]
+pub struct Pattern {
+    pub cells: Cells,
+    pub law: Law,
+    pub topology: Topology,
+    pub generation: u64,
+    pub notes: Notes,
+}
+
+impl Pattern {
+    /// `cells` on the plane at generation 0, under Conway's rule.
+    pub fn of(cells: impl Into<Cells>) -> Self {
+        let law = Law::Rule(Rule::life());
+        Self { cells: cells.into(), law, topology: Topology::PLANE, generation: 0, notes: Notes::default() }
+    }
+
+    /// The rule with the board as its suffix, as files give it.
+    pub fn rule_text(&self) -> String {
+        format!("{}{}", self.law, self.topology.suffix())
+    }
+
+    /// The cells where Golly has them, for a format that cannot hold states.
+    fn golly_cells(&self, format: Format) -> Result<CellSet> {
+        let layers = self.cells.layers(Capacity::Memory)?;
+        ensure!(layers.highest() <= 1, "{} cannot hold cells with states; write .rle, .csv or .parquet", format.name());
+        let origin = self.topology.golly_origin();
+        Ok(layers.into_owned().into_merged().moved(-origin.x, -origin.y))
+    }
+}

@@ -1,0 +1,173 @@
+//! Finding a pattern by path or name, and telling its format from its content.
+
+use std::borrow::Cow;
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use flate2::bufread::MultiGzDecoder;
+
+use super::line::{Line, SyntaxError};
+use super::{
+    Capacity, Draft, Notes, TableFile, TableLayout, library, life105, life106, macrocell, mcell, plaintext, rle,
+};
+use crate::text::{decode, numbered_lines};
+
+const MAX_FILE_BYTES: u64 = 1 << 30;
+const TOO_LARGE: &str = "a pattern file may be at most 1 GiB, unzipped";
+
+pub enum Contents {
+    Draft(Draft),
+    /// CSV or Parquet, for DuckDB to read.
+    Table(TableFile),
+}
+
+/// Reads a file, else a built-in pattern of that name; `-` is standard input.
+pub fn read(path: &Path, capacity: Capacity) -> Result<Contents> {
+    let name = path.display().to_string();
+    let limited = |source: &mut dyn Read, expected: u64| {
+        ensure!(expected <= MAX_FILE_BYTES, TOO_LARGE);
+        let mut bytes = Vec::with_capacity(expected as usize);
+        source.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?;
+        ensure!(bytes.len() as u64 <= MAX_FILE_BYTES, TOO_LARGE);
+        Ok(bytes)
+    };
+    if name == "-" {
+        return parse(&limited(&mut io::stdin().lock(), 0).context("stdin")?, "stdin", capacity);
+    }
+    let bytes = match (File::open(path), library::find(&name)) {
+        (_, Some(built_in)) if !path.is_file() => Ok(built_in.text.as_bytes().to_vec()),
+        (Ok(mut file), _) => file.metadata().map_err(Into::into).and_then(|about| limited(&mut file, about.len())),
+        (Err(error), _) if error.kind() == io::ErrorKind::NotFound => match library::nearest(&name) {
+            Some(nearest) => bail!("{name}: no such file or built-in pattern; did you mean '{nearest}'?"),
+            None => bail!("{name}: no such file or built-in pattern; `ducklife patterns` lists those"),
+        },
+        (Err(error), _) => Err(error.into()),
+    };
+    parse(&bytes.with_context(|| name.clone())?, &name, capacity)
+}
+
+/// Reads the bytes of a file. Errors start with `name`.
+pub fn parse(bytes: &[u8], name: &str, capacity: Capacity) -> Result<Contents> {
+    unzipped(bytes).and_then(|bytes| parse_unzipped(&bytes, capacity)).map_err(|error| {
+        if error.is::<SyntaxError>() { anyhow!("{name}:{error}") } else { error.context(name.to_string()) }
+    })
+}
+
+fn unzipped(bytes: &[u8]) -> Result<Cow<'_, [u8]>> {
+    if !bytes.starts_with(b"\x1f\x8b") {
+        return Ok(bytes.into());
+    }
+    // Measured before it is kept, so that a small file which unpacks to a huge one takes no memory.
+    let mut measured = io::BufReader::with_capacity(1 << 18, MultiGzDecoder::new(bytes).take(MAX_FILE_BYTES + 1));
+    let length = io::copy(&mut measured, &mut io::sink()).context("the gzip data is damaged")?;
+    ensure!(length <= MAX_FILE_BYTES, TOO_LARGE);
+    let mut unzipped = Vec::with_capacity(length as usize);
+    MultiGzDecoder::new(bytes).read_to_end(&mut unzipped)?;
+    Ok(unzipped.into())
+}
+
+fn parse_unzipped(bytes: &[u8], capacity: Capacity) -> Result<Contents> {
+    if bytes.starts_with(b"PAR1") {
+        return Ok(Contents::Table(TableFile::parquet(bytes)?));
+    }
+    ensure!(!bytes.starts_with(b"PK\x03\x04"), "this is a zip archive; unpack it and open a pattern from it");
+    ensure!(bytes.get(8..12) != Some(b"DUCK"), "this is a DuckDB database; open it with --db");
+    let text = decode(bytes);
+    let all_lines = || numbered_lines(&text).map(|(number, text)| Line { number, text });
+    let (kind, start) = recognise(all_lines())?;
+
+    // Prose above the pattern is a title. Marked comments there are for the format's own reader.
+    let is_title =
+        |line: &Line| line.number < start && !line.is_blank() && !line.text.trim_start().starts_with(kind.marks());
+    let mut notes = Notes::default();
+    all_lines().take(start).filter(is_title).for_each(|line| notes.add_comment(line.text));
+    let lines = &mut all_lines().filter(|line| !is_title(line));
+    let draft = Draft { notes, ..Draft::default() };
+    Ok(Contents::Draft(match kind {
+        Kind::Rle => rle::read(lines, draft, capacity)?,
+        Kind::Plaintext => plaintext::read(lines, draft)?,
+        Kind::Life105 => life105::read(lines, draft)?,
+        Kind::Life106 => life106::read(lines, draft)?,
+        Kind::Macrocell => macrocell::read(lines, draft)?,
+        Kind::MCell => mcell::read(lines, draft, capacity)?,
+        Kind::Csv(layout) => return Ok(Contents::Table(TableFile::csv(all_lines().skip(start - 1), layout)?)),
+    }))
+}
+
+#[derive(Clone, Copy)]
+enum Kind {
+    Rle,
+    Plaintext,
+    Life105,
+    Life106,
+    Macrocell,
+    MCell,
+    Csv(TableLayout),
+}
+
+impl Kind {
+    fn marks(self) -> &'static [char] {
+        if matches!(self, Kind::Plaintext) { &['!'] } else { &['#'] }
+    }
+
+    /// The format that a line announces beyond doubt.
+    fn announced_by(line: Line) -> Option<Kind> {
+        let marks = [
+            ("[M2]", Kind::Macrocell),
+            ("#Life 1.05", Kind::Life105),
+            ("#Life 1.06", Kind::Life106),
+            ("#MCell", Kind::MCell),
+        ];
+        let marked = marks.iter().find(|(mark, _)| line.after(mark).is_some()).map(|&(_, kind)| kind);
+        marked
+            .or(rle::is_header(line).then_some(Kind::Rle))
+            .or_else(|| TableLayout::of_header(line.text).map(Kind::Csv))
+    }
+
+    /// The format that a line of cells with no header looks most like.
+    fn suggested_by(line: Line, is_placed: bool) -> Kind {
+        let text = line.text.trim();
+        if line.cell(text).is_ok() {
+            Kind::Life106
+        } else if text.contains(|c: char| c.is_ascii_digit() || "$!b".contains(c)) {
+            Kind::Rle
+        } else if is_placed {
+            Kind::Life105
+        } else {
+            Kind::Plaintext
+        }
+    }
+}
+
+/// The format, and the number of the line that showed it.
+fn recognise<'a>(lines: impl Iterator<Item = Line<'a>>) -> Result<(Kind, usize)> {
+    let (mut prose_lines, mut is_placed, mut is_empty) = (0, false, true);
+    for line in lines.filter(|line| !line.is_blank()) {
+        let text = line.text.trim_start();
+        is_empty = false;
+        if let Some(kind) = Kind::announced_by(line) {
+            return Ok((kind, line.number));
+        } else if text.starts_with(['#', '!']) {
+            is_placed |= text.starts_with("#P");
+        } else if is_prose(text) {
+            prose_lines += 1;
+        } else if prose_lines <= 1 {
+            // After more than a title only a header will do: prose has lines such as "..." too.
+            return Ok((Kind::suggested_by(line, is_placed), line.number));
+        }
+    }
+    ensure!(!is_empty, "it is empty");
+    bail!(
+        "no pattern found; expected RLE, plaintext, Life 1.05 or 1.06, macrocell, Parquet, or CSV with columns x and y"
+    )
+}
+
+/// Tells words from a row of cells, even a mistyped one, which must get an error and not be skipped as a title.
+fn is_prose(text: &str) -> bool {
+    let is_cells = text.starts_with(['.', '*']) || text.contains('$') || (text.ends_with('!') && !text.contains(' '));
+    let is_separator_row = text.chars().all(|c| ",;\t \"".contains(c));
+    let unlike_cells = text.chars().filter(|&c| c.is_alphabetic() && !"obOxX".contains(c));
+    is_separator_row || (!is_cells && unlike_cells.take(2).count() == 2)
+}

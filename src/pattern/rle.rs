@@ -1,0 +1,210 @@
+//! Run-length encoding, with Golly's `#CXRLE` line for position and generation.
+
+use std::io::Write;
+
+use anyhow::{Result, ensure};
+
+use super::line::{Line, Lines};
+use super::{Capacity, Cells, Draft, Law, Pattern, Place};
+use crate::geometry::{Cell, CellSetBuilder, Layers, MAX_COORDINATE, Run, Size, Topology};
+
+const LINE_LENGTH: usize = 70;
+/// States are the letters A to X, after one of p to y for each further 24.
+const LETTERS: u8 = 24;
+
+pub fn is_header(line: Line) -> bool {
+    line.after("x").is_some_and(|rest| rest.trim_start().starts_with('='))
+}
+
+pub fn read(lines: Lines, mut draft: Draft, capacity: Capacity) -> Result<Draft> {
+    let mut body = Body::new(capacity);
+    let (mut size, mut corner) = (Size::default(), None);
+    let mut last = Line { number: 1, text: "" };
+    for line in lines.filter(|line| !line.is_blank()) {
+        if body.is_finished {
+            draft.notes.add_tagged(line.after("#").unwrap_or(line.text));
+        } else if let Some(fields) = line.after("#CXRLE") {
+            for (key, value) in fields.split_whitespace().filter_map(|field| field.split_once('=')) {
+                match key.to_lowercase().as_str() {
+                    "pos" => corner = Some(line.cell(value)?),
+                    "gen" => draft.generation = line.generation(value)?,
+                    _ => {}
+                }
+            }
+        } else if let Some(rule) = line.text.trim_start().strip_prefix("#r ") {
+            draft.rule = Some(rule.to_string());
+        } else if let Some(note) = line.after("#") {
+            draft.notes.add_tagged(note);
+        } else if is_header(line) {
+            ensure!(!body.is_started, line.error("a second pattern starts before the first has ended with !"));
+            size = read_header(line, &mut draft)?;
+        } else {
+            let comment = body.read(line, 0)?;
+            if !comment.trim().is_empty() {
+                draft.notes.add_comment(comment);
+            }
+        }
+        last = line;
+    }
+    ensure!(body.is_started || size == Size::default(), last.error("no cells follow the header"));
+    ensure!(body.is_finished || body.count == 0, last.error("the file ends in the middle of a run"));
+    let shift = corner.unwrap_or_default();
+    let layers = body.finish().moved(shift.x, shift.y);
+    let is_in_range = layers.bounds().is_none_or(|bounds| Topology::PLANE.extent().covers(bounds));
+    ensure!(is_in_range, "the pattern is too far from the origin");
+    let place = if corner.is_some() { Place::Golly } else { Place::Unstated(size) };
+    Ok(Draft { cells: Cells::Layers(layers), place, ..draft })
+}
+
+fn read_header(line: Line, draft: &mut Draft) -> Result<Size> {
+    let text = line.text.split('#').next().unwrap_or_default();
+    let (sizes, rule) = text.split_at(text.to_ascii_lowercase().find("rule").unwrap_or(text.len()));
+    if let Some(rule) = rule.get(4..) {
+        draft.rule = Some(rule.trim_matches([' ', '\t', '=', ',', ';']).to_string());
+    }
+    let fields = sizes.split([' ', '\t', '=', ',', ';']).filter(|field| !field.is_empty());
+    if let ["x" | "X", width, "y" | "Y", height] = fields.collect::<Vec<_>>()[..]
+        && let (Ok(width @ 0..=MAX_COORDINATE), Ok(height @ 0..=MAX_COORDINATE)) = (width.parse(), height.parse())
+    {
+        return Ok(Size { width, height });
+    }
+    Err(line.error("expected a header such as x = 3, y = 3, rule = B3/S23"))
+}
+
+/// The runs of a pattern, read a line at a time.
+pub struct Body {
+    layers: Vec<CellSetBuilder>,
+    next: Cell,
+    /// The digits read so far of the next run's length.
+    count: i64,
+    population: u128,
+    capacity: Capacity,
+    is_started: bool,
+    is_finished: bool,
+}
+
+impl Body {
+    pub fn new(capacity: Capacity) -> Self {
+        let layers = vec![CellSetBuilder::default()];
+        Self { layers, next: Cell::default(), count: 0, population: 0, capacity, is_started: false, is_finished: false }
+    }
+
+    /// Reads `line` from `offset` on, and returns what follows a closing `!`.
+    pub fn read<'a>(&mut self, line: Line<'a>, mut offset: usize) -> Result<&'a str> {
+        self.is_started = true;
+        let bytes = line.text.as_bytes();
+        while let Some(&byte) = bytes.get(offset) {
+            let length = self.count.max(1);
+            match byte {
+                b'0'..=b'9' => self.count = self.count.saturating_mul(10).saturating_add((byte - b'0').into()),
+                b'b' | b'.' => (self.next.x, self.count) = (self.next.x.saturating_add(length), 0),
+                b'$' => (self.next, self.count) = (Cell::new(0, self.next.y.saturating_add(length)), 0),
+                b'!' => {
+                    self.is_finished = true;
+                    return Ok(&line.text[offset + 1..]);
+                }
+                b' ' | b'\t' => {}
+                _ => {
+                    let state = state(bytes, &mut offset).ok_or_else(|| line.unexpected(offset, "b, o, $ or !"))?;
+                    self.add(state, length).map_err(|error| line.error_at(offset, error))?;
+                }
+            }
+            offset += 1;
+        }
+        Ok("")
+    }
+
+    #[inline]
+    fn add(&mut self, state: u8, length: i64) -> Result<()> {
+        self.population += length as u128;
+        self.capacity.check(self.population)?;
+        ensure!(self.next.x.max(self.next.y) <= MAX_COORDINATE, "this run is too far from the origin");
+        Layers::builder(&mut self.layers, state).add_run(Run { start: self.next, length });
+        (self.next.x, self.count) = (self.next.x + length, 0);
+        Ok(())
+    }
+
+    pub fn finish(self) -> Layers {
+        Layers::finish(self.layers)
+    }
+}
+
+/// The state whose letters start at `offset`, which is left on the last of them.
+#[inline]
+fn state(bytes: &[u8], offset: &mut usize) -> Option<u8> {
+    match (bytes[*offset], bytes.get(*offset + 1)) {
+        (prefix @ b'p'..=b'y', Some(letter @ b'A'..=b'X')) => {
+            *offset += 1;
+            ((prefix - b'o') * LETTERS).checked_add(letter - b'A' + 1)
+        }
+        (b'o'..=b'y', _) => Some(1),
+        (letter @ b'A'..=b'X', _) => Some(letter - b'A' + 1),
+        _ => None,
+    }
+}
+
+pub fn write(pattern: &Pattern, out: &mut dyn Write) -> Result<()> {
+    let layers = pattern.cells.layers(Capacity::Memory)?;
+    let origin = pattern.topology.golly_origin();
+    let (corner, size) = layers.bounds().map_or((origin, Size::default()), |bounds| (bounds.min, bounds.size()));
+    // Golly heeds this line only at the very top.
+    writeln!(out, "#CXRLE Pos={},{} Gen={}", corner.x - origin.x, corner.y - origin.y, pattern.generation)?;
+    pattern.notes.write(["#N", "#O", "#C"], out)?;
+    writeln!(out, "x = {}, y = {}, rule = {}", size.width, size.height, pattern.rule_text())?;
+
+    let has_states = layers.highest() > 1 || matches!(pattern.law, Law::Rule(rule) if !rule.is_two_state());
+    let mut body = BodyWriter { text: Vec::new(), line_start: 0, left: corner.x, next: corner };
+    if has_states {
+        let mut runs = Vec::new();
+        layers.iter().for_each(|(state, cells)| cells.for_each_run(|run| runs.push((run, state))));
+        runs.sort_by_key(|(run, _)| run.start);
+        for (run, state) in runs {
+            let (prefix, letter) = ((state - 1) / LETTERS, (state - 1) % LETTERS);
+            body.run(run, b".", &[b'o' + prefix, b'A' + letter][usize::from(prefix == 0)..]);
+        }
+    } else {
+        layers.merged().for_each_run(|run| body.run(run, b"b", b"o"));
+    }
+    body.repeat(1, b"!");
+    body.text.push(b'\n');
+    Ok(out.write_all(&body.text)?)
+}
+
+struct BodyWriter {
+    text: Vec<u8>,
+    line_start: usize,
+    left: i64,
+    next: Cell,
+}
+
+impl BodyWriter {
+    #[inline(always)]
+    fn run(&mut self, run: Run, dead: &[u8], live: &[u8]) {
+        if run.start.y > self.next.y {
+            self.repeat(run.start.y - self.next.y, b"$");
+            self.next.x = self.left;
+        }
+        if run.start.x > self.next.x {
+            self.repeat(run.start.x - self.next.x, dead);
+        }
+        self.repeat(run.length, live);
+        self.next = run.start.moved(run.length, 0);
+    }
+
+    #[inline(always)]
+    fn repeat(&mut self, count: i64, tag: &[u8]) {
+        let start = self.text.len();
+        if count < 10 {
+            // Written and taken back, because in a soup a branch on the count is a coin toss.
+            self.text.push(b'0' + count as u8);
+            self.text.truncate(start + usize::from(count > 1));
+        } else {
+            self.text.extend_from_slice(itoa::Buffer::new().format(count).as_bytes());
+        }
+        self.text.extend_from_slice(tag);
+        if self.text.len() - self.line_start > LINE_LENGTH {
+            self.text.insert(start, b'\n');
+            self.line_start = start + 1;
+        }
+    }
+}

@@ -1,0 +1,110 @@
+//! PNG and GIF.
+
+use std::io::Write;
+
+use anyhow::Result;
+
+use super::{NOWHERE, Palette, Rgb, Sketch, shrink_to_fit};
+use crate::geometry::{Rect, Size};
+use crate::pattern::Pattern;
+
+const MAX_PNG_SIDE: i64 = 4096;
+const MAX_GIF_SIDE: i64 = 1024;
+/// Small boards are magnified up to about this many pixels.
+const COMFORTABLE_SIDE: i64 = 720;
+
+/// The window and scale that every frame of an image shares.
+struct Canvas {
+    window: Rect,
+    shrink: u32,
+    magnification: usize,
+}
+
+impl Canvas {
+    fn around<'a>(sketches: impl Iterator<Item = &'a Sketch>, max_side: i64) -> Canvas {
+        let window = sketches.map(|sketch| sketch.window).reduce(Rect::union).unwrap_or(NOWHERE);
+        let shrink = shrink_to_fit(window, Size { width: max_side, height: max_side });
+        let size = window.shrunk(shrink).size();
+        Canvas { window, shrink, magnification: (COMFORTABLE_SIDE / size.width.max(size.height)).clamp(1, 16) as usize }
+    }
+
+    fn size(&self) -> (usize, usize) {
+        let size = self.window.shrunk(self.shrink).size();
+        (size.width as usize * self.magnification, size.height as usize * self.magnification)
+    }
+
+    fn pixels(&self, sketch: Option<&Sketch>) -> Vec<u8> {
+        let (width, height) = self.size();
+        let Some(sketch) = sketch else { return vec![0; width * height] };
+        // Large cells stand apart by one pixel, so that they can be counted.
+        let gap = usize::from(self.magnification >= 5);
+        let solid = self.magnification - gap;
+        let mut pixels = vec![0; width * height];
+        let raster = sketch.raster(self.window, self.shrink);
+        for (row, strip) in raster.rows().zip(pixels.chunks_mut(width * self.magnification)) {
+            for (&number, square) in row.iter().zip(strip.chunks_mut(self.magnification)).filter(|pair| *pair.0 != 0) {
+                square[..solid].fill(number);
+            }
+            (1..solid).for_each(|line| strip.copy_within(..width, line * width));
+        }
+        pixels
+    }
+}
+
+fn colour_table(palette: Palette) -> Vec<u8> {
+    let colours = [Rgb::NIGHT].into_iter().chain((1..=u8::MAX).map(|number| palette.colour(number)));
+    colours.flat_map(|Rgb(red, green, blue)| [red, green, blue]).collect()
+}
+
+/// Returns a notice for the user if the picture had to be scaled down.
+pub fn write_png(pattern: &Pattern, palette: Palette, out: &mut dyn Write) -> Result<Option<String>> {
+    let sketch = Sketch::of(pattern, MAX_PNG_SIDE);
+    let canvas = Canvas::around(sketch.iter(), MAX_PNG_SIDE);
+    let (width, height) = canvas.size();
+    let mut encoder = png::Encoder::new(out, width as u32, height as u32);
+    encoder.set_color(png::ColorType::Indexed);
+    encoder.set_palette(colour_table(palette));
+    encoder.set_filter(png::Filter::NoFilter);
+    encoder.set_deflate_compression(png::DeflateCompression::Level(2));
+    let mut writer = encoder.write_header()?;
+    writer.write_image_data(&canvas.pixels(sketch.as_ref()))?;
+    writer.finish()?;
+    Ok(sketch.and_then(|sketch| sketch.notice()))
+}
+
+/// The frames of a run. They are kept until the end, because only then is the window known that holds them all.
+#[derive(Default)]
+pub struct Animation {
+    frames: Vec<Option<Sketch>>,
+    palette: Palette,
+}
+
+impl Animation {
+    pub const MAX_FRAMES: u64 = 500;
+
+    /// The numbers of generations to advance between frames, to spread the frames over a run.
+    pub fn strides(generations: u64) -> impl Iterator<Item = u64> {
+        // An odd stride keeps oscillators of period 2 blinking.
+        let stride = generations.div_ceil(Self::MAX_FRAMES) | 1;
+        (0..generations.div_ceil(stride)).map(move |frame| stride.min(generations - frame * stride))
+    }
+
+    pub fn add(&mut self, pattern: &Pattern, palette: Palette) {
+        self.frames.push(Sketch::of(pattern, MAX_GIF_SIDE));
+        self.palette = palette;
+    }
+
+    /// Returns a notice for the user if the frames had to be scaled down.
+    pub fn write_gif(&self, out: &mut dyn Write) -> Result<Option<String>> {
+        let canvas = Canvas::around(self.frames.iter().flatten(), MAX_GIF_SIDE);
+        let (width, height) = (canvas.size().0 as u16, canvas.size().1 as u16);
+        let mut encoder = gif::Encoder::new(out, width, height, &colour_table(self.palette))?;
+        encoder.set_repeat(gif::Repeat::Infinite)?;
+        for sketch in &self.frames {
+            let buffer = canvas.pixels(sketch.as_ref()).into();
+            encoder.write_frame(&gif::Frame { width, height, delay: 7, buffer, ..gif::Frame::default() })?;
+        }
+        encoder.into_inner()?;
+        Ok(Sketch { layers: Default::default(), window: canvas.window, shrink: canvas.shrink }.notice())
+    }
+}

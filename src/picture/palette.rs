@@ -1,0 +1,51 @@
+//! The colours of cells.
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Rgb(pub u8, pub u8, pub u8);
+
+impl Rgb {
+    /// The background of pictures and of the dark viewer.
+    pub const NIGHT: Rgb = Rgb(13, 17, 23);
+    pub const DUCK: Rgb = Rgb(255, 214, 51);
+
+    /// The colour that is `amount`, from 0 to 1, of the way to `other`.
+    pub fn towards(self, other: Rgb, amount: f32) -> Rgb {
+        let mix = |from: u8, to: u8| (f32::from(from) + (f32::from(to) - f32::from(from)) * amount).round() as u8;
+        Rgb(mix(self.0, other.0), mix(self.1, other.1), mix(self.2, other.2))
+    }
+}
+
+/// What the numbers of a board's layers stand for. Number 1 is always the colour of a plain live cell.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Palette {
+    /// Kinds of cell, to be told apart.
+    #[default]
+    Kinds,
+    /// An amount, such as an age, from 1 up to this number.
+    Scale(u8),
+}
+
+impl Palette {
+    pub fn colour(self, number: u8) -> Rgb {
+        const KINDS: [Rgb; 8] = [
+            Rgb::DUCK,
+            Rgb(77, 171, 247),
+            Rgb(255, 107, 107),
+            Rgb(81, 207, 102),
+            Rgb(204, 93, 232),
+            Rgb(255, 146, 43),
+            Rgb(59, 201, 219),
+            Rgb(206, 212, 218),
+        ];
+        const SCALE: [Rgb; 4] = [Rgb::DUCK, Rgb(255, 107, 61), Rgb(190, 75, 219), Rgb(66, 99, 235)];
+        let index = number.saturating_sub(1);
+        match self {
+            Palette::Kinds => KINDS[usize::from(index) % KINDS.len()],
+            Palette::Scale(highest) => {
+                let along = (3.0 * f32::from(index) / f32::from(highest.max(2) - 1)).min(3.0);
+                let stop = (along as usize).min(2);
+                SCALE[stop].towards(SCALE[stop + 1], along - stop as f32)
+            }
+        }
+    }
+}

@@ -1,0 +1,248 @@
+//! A board as a tree of squares in which equal squares are shared, so that a repetitive board is small however
+//! many cells it has. Macrocell files hold such a tree, and HashLife runs on one.
+
+mod store;
+
+use anyhow::{Result, ensure};
+use rustc_hash::FxHashMap;
+
+use crate::geometry::{Cell, CellSet, CellSetBuilder, MAX_COORDINATE, Rect, Topology};
+pub use store::{LEAF_LEVEL, Leaf, Level, NodeId, Quadrants, Store};
+
+/// As in a macrocell file, the root's south-east quadrant starts at (0, 1).
+const CENTRE: Cell = Cell::new(0, 1);
+const MAX_LEVEL: Level = 63;
+
+#[derive(Clone)]
+pub struct Quadtree {
+    store: Store,
+    root: Root,
+    census: Option<Census>,
+}
+
+/// A square that is centred on the board's centre and holds every live cell.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Root {
+    pub id: NodeId,
+    pub level: Level,
+}
+
+#[derive(Clone, Copy)]
+struct Census {
+    population: u128,
+    bounds: Rect,
+}
+
+impl Root {
+    /// The same cells with an empty margin: twice as wide.
+    pub fn padded(self, store: &mut Store) -> Root {
+        let corners = store.quadrants(self.id);
+        let quadrants = std::array::from_fn(|corner| {
+            let mut quadrant = [NodeId::EMPTY; 4];
+            quadrant[3 - corner] = corners[corner];
+            store.join(quadrant)
+        });
+        Root { id: store.join(quadrants), level: self.level + 1 }
+    }
+
+    /// The smallest branch that still holds every cell.
+    pub fn trimmed(mut self, store: &mut Store) -> Root {
+        while self.level > LEAF_LEVEL + 1 {
+            let mut parts = store.quadrants(self.id).map(|quadrant| store.quadrants(quadrant));
+            let inner = std::array::from_fn(|corner| std::mem::take(&mut parts[corner][3 - corner]));
+            if parts != [[NodeId::EMPTY; 4]; 4] {
+                break;
+            }
+            self = Root { id: store.join(inner), level: self.level - 1 };
+        }
+        self
+    }
+
+    fn corner(self) -> Cell {
+        let half = 1 << (self.level - 1);
+        CENTRE.moved(-half, -half)
+    }
+}
+
+impl Quadtree {
+    /// Fails if a cell lies past the largest coordinate. `root` must be a branch.
+    pub fn new(mut store: Store, root: Root) -> Result<Self> {
+        let too_far = || format!("the pattern reaches past coordinate {MAX_COORDINATE}, the largest that is kept");
+        let root = root.trimmed(&mut store);
+        ensure!(root.level <= MAX_LEVEL, too_far());
+        let corner = root.corner();
+        let census = census(&store, root.id, root.level, &mut FxHashMap::default())
+            .map(|census| Census { bounds: census.bounds.moved(corner.x, corner.y), ..census });
+        ensure!(census.is_none_or(|census| Topology::PLANE.extent().covers(census.bounds)), too_far());
+        Ok(Self { store, root, census })
+    }
+
+    pub fn from_cells(cells: &CellSet) -> Result<Self> {
+        let mut store = Store::default();
+        let root = plant(&mut store, cells);
+        Self::new(store, root)
+    }
+
+    pub fn into_parts(self) -> (Store, Root) {
+        (self.store, self.root)
+    }
+
+    pub fn store(&self) -> &Store {
+        &self.store
+    }
+
+    pub fn root(&self) -> Root {
+        self.root
+    }
+
+    pub fn population(&self) -> u128 {
+        self.census.map_or(0, |census| census.population)
+    }
+
+    pub fn bounds(&self) -> Option<Rect> {
+        self.census.map(|census| census.bounds)
+    }
+
+    pub fn to_cells(&self) -> CellSet {
+        let mut cells = CellSetBuilder::default();
+        self.for_each_strip(LEAF_LEVEL, &mut |top, leaves| {
+            for y in 0..Leaf::SIDE {
+                for &(x, id) in leaves {
+                    cells.add_bits(Cell::new(x, top + y as i64), self.store.leaf(id).row(y).into());
+                }
+            }
+        });
+        cells.finish()
+    }
+
+    /// Like [`CellSet::shrunk`] without expanding the tree, and at most one cell out of place.
+    pub fn shrunk(&self, shrink: u32) -> CellSet {
+        if shrink < LEAF_LEVEL || shrink >= self.root.level {
+            return self.to_cells().shrunk(shrink);
+        }
+        let mut cells = CellSetBuilder::default();
+        self.for_each_strip(shrink, &mut |top, squares| {
+            squares.iter().for_each(|&(x, _)| cells.add(Cell::new(x, top).shrunk(shrink)));
+        });
+        cells.finish()
+    }
+
+    /// Visits the non-empty squares of one level in reading order: a strip's top, then each square's left and id.
+    fn for_each_strip(&self, level: Level, visit: &mut dyn FnMut(i64, &[(i64, NodeId)])) {
+        let corner = self.root.corner();
+        let mut strips = vec![(self.root.level, corner.y, vec![(corner.x, self.root.id)])];
+        while let Some((strip_level, top, squares)) = strips.pop() {
+            if strip_level == level {
+                visit(top, &squares);
+                continue;
+            }
+            let half = 1 << (strip_level - 1);
+            for south in [1, 0] {
+                let halves = squares.iter().flat_map(|&(x, id)| {
+                    let quadrants = self.store.quadrants(id);
+                    [(x, quadrants[2 * south]), (x + half, quadrants[2 * south + 1])]
+                });
+                let strip: Vec<_> = halves.filter(|&(_, id)| id != NodeId::EMPTY).collect();
+                if !strip.is_empty() {
+                    strips.push((strip_level - 1, top + half * south as i64, strip));
+                }
+            }
+        }
+    }
+}
+
+/// Adds `cells` to a store that may already hold other squares.
+pub fn plant(store: &mut Store, cells: &CellSet) -> Root {
+    let strip_of = |y: i64| (y - CENTRE.y) >> LEAF_LEVEL;
+    let mut squares = Vec::new();
+    let mut leaves = FxHashMap::<i64, Leaf>::default();
+    for strip in cells.words().chunk_by(|a, b| strip_of(a.y) == strip_of(b.y)) {
+        for word in strip {
+            let y = (word.y - CENTRE.y) as usize % Leaf::SIDE;
+            for (east, row) in [(0, word.bits as u32), (1, (word.bits >> 32) as u32)] {
+                if row != 0 {
+                    *leaves.entry((word.x >> LEAF_LEVEL) + east).or_default().row_mut(y) = row;
+                }
+            }
+        }
+        let y = strip_of(strip[0].y);
+        squares.extend(leaves.drain().map(|(x, leaf)| (Cell::new(x, y), store.add_leaf(&leaf))));
+        leaves.shrink_to(strip.len());
+    }
+    // The four squares around the centre have no common parent on the grid, so they are joined last.
+    let mut level = LEAF_LEVEL;
+    while !squares.iter().all(|&(place, _)| Rect::new(-1, -1, 0, 0).contains(place)) {
+        squares = parents(store, &squares, 0);
+        level += 1;
+    }
+    Root { id: parents(store, &squares, 1).first().map_or(NodeId::EMPTY, |root| root.1), level: level + 1 }
+}
+
+fn parents(store: &mut Store, squares: &[(Cell, NodeId)], offset: i64) -> Vec<(Cell, NodeId)> {
+    let mut parents = FxHashMap::<Cell, Quadrants>::default();
+    for &(place, id) in squares {
+        let place = place.moved(offset, offset);
+        parents.entry(place.shrunk(1)).or_default()[(2 * (place.y & 1) + (place.x & 1)) as usize] = id;
+    }
+    parents.into_iter().map(|(place, quadrants)| (place, store.join(quadrants))).collect()
+}
+
+/// A square's population, and its bounds measured from its own corner.
+fn census(store: &Store, id: NodeId, level: Level, known: &mut FxHashMap<NodeId, Census>) -> Option<Census> {
+    if id == NodeId::EMPTY {
+        return None;
+    } else if let Some(&census) = known.get(&id) {
+        return Some(census);
+    }
+    let census = if level == LEAF_LEVEL {
+        leaf_census(store.leaf(id))
+    } else {
+        let half = 1 << (level - 1);
+        let parts = (0..).zip(store.quadrants(id)).filter_map(|(corner, quadrant)| {
+            let part = census(store, quadrant, level - 1, known)?;
+            Some(Census { bounds: part.bounds.moved(corner % 2 * half, corner / 2 * half), ..part })
+        });
+        parts.reduce(|a, b| Census { population: a.population + b.population, bounds: a.bounds.union(b.bounds) })?
+    };
+    known.insert(id, census);
+    Some(census)
+}
+
+fn leaf_census(leaf: &Leaf) -> Census {
+    let (mut population, mut columns, mut rows) = (0, 0u32, 0u32);
+    for y in 0..Leaf::SIDE {
+        population += leaf.row(y).count_ones();
+        columns |= leaf.row(y);
+        rows |= u32::from(leaf.row(y) != 0) << y;
+    }
+    let [(min_x, max_x), (min_y, max_y)] = [columns, rows].map(|bits| (bits.trailing_zeros(), bits.ilog2()));
+    Census { population: population.into(), bounds: Rect::new(min_x.into(), min_y.into(), max_x.into(), max_y.into()) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn scattered() -> CellSet {
+        (0..500).map(|i| Cell::new(i * i * 7 % 1001 - 300, i * 13 % 257 - 200)).chain([Cell::new(1 << 50, 0)]).collect()
+    }
+
+    #[test]
+    fn a_tree_gives_back_its_cells_in_place() {
+        let tree = Quadtree::from_cells(&scattered()).unwrap();
+        assert_eq!(tree.to_cells(), scattered());
+        assert_eq!((tree.population(), tree.bounds()), (scattered().population().into(), scattered().bounds()));
+    }
+
+    #[test]
+    fn collecting_garbage_keeps_the_root_and_frees_the_rest() {
+        let mut store = Store::default();
+        plant(&mut store, &scattered().moved(5, 9));
+        let root = plant(&mut store, &scattered());
+        let before = store.bytes();
+        let id = store.collect_garbage(root.id, true);
+        assert!(store.bytes() < before * 2 / 3);
+        assert_eq!(plant(&mut store, &scattered()).id, id);
+        assert_eq!(Quadtree::new(store, Root { id, ..root }).unwrap().to_cells(), scattered());
+    }
+}
