@@ -1,9 +1,15 @@
 //! Conway's Life where the board is a DuckDB table and a generation is a SQL query.
 
+pub mod analysis;
 pub mod cancel;
+pub mod cli;
+pub mod db;
 pub mod geometry;
+pub mod native;
 pub mod pattern;
 pub mod picture;
 pub mod quadtree;
 pub mod rule;
+pub mod simulation;
+pub mod table;
 pub mod text;

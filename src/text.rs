@@ -1,6 +1,7 @@
 //! Text that comes from users: decoding it, reading numbers in it, and showing it safely.
 
 use std::borrow::Cow;
+use std::path::PathBuf;
 
 use anyhow::{Result, anyhow};
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
@@ -67,6 +68,13 @@ pub fn nearest<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -
     };
     let scored = candidates.into_iter().map(|candidate| (likeness(candidate), candidate));
     scored.filter(|(score, _)| *score >= 0.5).max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, candidate)| candidate)
+}
+
+/// A path as it is typed where no shell sees it first: perhaps in quotes, perhaps starting with `~/`.
+pub fn expand_path(typed: &str) -> PathBuf {
+    let typed = typed.trim();
+    let bare = ['\'', '"'].iter().find_map(|&quote| typed.strip_prefix(quote)?.strip_suffix(quote)).unwrap_or(typed);
+    bare.strip_prefix("~/").zip(dirs::home_dir()).map_or(bare.into(), |(rest, home)| home.join(rest))
 }
 
 /// A number of generations, written as `1000`, `1e6`, `2.5e3` or `2^30`.

@@ -80,8 +80,19 @@ impl Rect {
         (self.min.x..=self.max.x).contains(&cell.x) && (self.min.y..=self.max.y).contains(&cell.y)
     }
 
+    /// Every cell, in reading order.
+    pub fn cells(self) -> impl Iterator<Item = Cell> {
+        (self.min.y..=self.max.y).flat_map(move |y| (self.min.x..=self.max.x).map(move |x| Cell::new(x, y)))
+    }
+
     pub fn covers(self, other: Rect) -> bool {
         self.contains(other.min) && self.contains(other.max)
+    }
+
+    /// How far `inner` can be widened and still be covered. Negative if it is not covered now.
+    pub fn margin_around(self, inner: Rect) -> i64 {
+        let (left, top) = (inner.min.x - self.min.x, inner.min.y - self.min.y);
+        left.min(top).min(self.max.x - inner.max.x).min(self.max.y - inner.max.y)
     }
 
     pub fn union(self, other: Rect) -> Rect {

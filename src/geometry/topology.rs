@@ -4,7 +4,7 @@ use std::fmt;
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::{Cell, MAX_COORDINATE, Rect, Size};
+use super::{Cell, CellSet, MAX_COORDINATE, Rect, Size};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Axis {
@@ -121,6 +121,22 @@ impl Topology {
         let (x, y) = if self.edges == Edges::Sphere && laps_x != 0 && laps_y != 0 { (y, x) } else { (x, y) };
         let fold = |value: i64, side: Option<i64>| side.map_or(value, |side| value.rem_euclid(side));
         Some(Cell::new(fold(x, self.width), fold(y, self.height)))
+    }
+
+    /// The places just beyond the edges at which `cells` are seen.
+    pub fn ghosts(self, cells: impl Iterator<Item = Cell>) -> CellSet {
+        if self.edges == Edges::Dead {
+            return CellSet::EMPTY;
+        }
+        let (board, around) = (self.extent(), |cell| Rect::of(cell).widened(1).cells());
+        let on_edge = cells.filter(|&cell| !board.widened(-1).contains(cell));
+        let ghosts = on_edge.flat_map(|cell| {
+            // Seeing is mutual, so a cell's ghost lies next to one of the cells that it sees beyond the edge.
+            let seen =
+                around(cell).filter(move |&place| !board.contains(place)).filter_map(move |place| self.wrap(place));
+            seen.flat_map(around).filter(move |&place| !board.contains(place) && self.wrap(place) == Some(cell))
+        });
+        ghosts.collect()
     }
 
     /// Reads what follows the colon in a rule such as `B3/S23:T100,60`.

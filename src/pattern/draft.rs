@@ -1,6 +1,6 @@
 //! From what a file says to the board that the user asked for.
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, bail};
 
 use super::{Capacity, Cells, Law, Notes, Pattern};
 use crate::geometry::{Cell, CellSet, Edges, Layers, Size, Topology};
@@ -37,10 +37,23 @@ pub struct Overrides {
     pub board: Option<Topology>,
     /// Join the edges of whichever board there is.
     pub wrap: bool,
+    /// The size of the torus if there is no board to wrap.
+    pub wrap_size: Option<Size>,
     /// A custom step takes the place of the file's rule, whatever that is.
     pub custom_step: bool,
     pub capacity: Capacity,
 }
+
+#[derive(Debug)]
+pub struct WrapWithoutBoard;
+
+impl std::fmt::Display for WrapWithoutBoard {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.write_str("--wrap needs a board whose edges it can join; add --board WxH")
+    }
+}
+
+impl std::error::Error for WrapWithoutBoard {}
 
 impl Overrides {
     /// The board to use in place of `own`.
@@ -49,8 +62,12 @@ impl Overrides {
         if !self.wrap {
             return Ok(topology);
         }
-        ensure!(!topology.is_plane(), "--wrap needs a board whose edges it can join; add --board WxH");
-        Topology::new(topology.width(), topology.height(), Edges::TORUS)
+        let (width, height) = match (topology.is_plane(), self.wrap_size) {
+            (false, _) => (topology.width(), topology.height()),
+            (true, Some(size)) => (Some(size.width), Some(size.height)),
+            (true, None) => return Err(WrapWithoutBoard.into()),
+        };
+        Topology::new(width, height, Edges::TORUS)
     }
 }
 

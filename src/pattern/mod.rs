@@ -27,7 +27,7 @@ use anyhow::{Result, ensure};
 use crate::geometry::{CellSet, Layers, Rect, Topology};
 use crate::quadtree::Quadtree;
 use crate::rule::Rule;
-pub use draft::{Draft, Overrides, Place};
+pub use draft::{Draft, Overrides, Place, WrapWithoutBoard};
 pub use format::Format;
 pub use notes::Notes;
 pub use output::{Destination, Output};

@@ -5,6 +5,7 @@ use std::io::Write;
 use anyhow::Result;
 
 use super::{NOWHERE, Palette, Rgb, Sketch, shrink_to_fit};
+use crate::cancel::Cancel;
 use crate::geometry::{Rect, Size};
 use crate::pattern::Pattern;
 
@@ -95,12 +96,13 @@ impl Animation {
     }
 
     /// Returns a notice for the user if the frames had to be scaled down.
-    pub fn write_gif(&self, out: &mut dyn Write) -> Result<Option<String>> {
+    pub fn write_gif(&self, out: &mut dyn Write, cancel: &Cancel) -> Result<Option<String>> {
         let canvas = Canvas::around(self.frames.iter().flatten(), MAX_GIF_SIDE);
         let (width, height) = (canvas.size().0 as u16, canvas.size().1 as u16);
         let mut encoder = gif::Encoder::new(out, width, height, &colour_table(self.palette))?;
         encoder.set_repeat(gif::Repeat::Infinite)?;
         for sketch in &self.frames {
+            cancel.check()?;
             let buffer = canvas.pixels(sketch.as_ref()).into();
             encoder.write_frame(&gif::Frame { width, height, delay: 7, buffer, ..gif::Frame::default() })?;
         }

@@ -1,0 +1,8 @@
+-- Each function by name: whether it always gives the same answer, and its text if it is a macro.
+SELECT lower(function_name) AS name,
+       bool_and(stability IS NOT DISTINCT FROM 'CONSISTENT' OR function_type = 'macro') AS is_steady,
+       bool_or(function_type IN ('aggregate', 'window')) AS is_aggregate,
+       string_agg('(' || macro_definition || ')', ', ') AS definitions
+FROM system.main.duckdb_functions()
+WHERE function_type IN ('scalar', 'aggregate', 'window', 'macro')
+GROUP BY name

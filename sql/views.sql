@@ -1,0 +1,58 @@
+-- What can be queried beside the tables. A table of the user's with the same name comes first.
+
+-- Every place that is alive or has a live neighbour.
+CREATE OR REPLACE VIEW memory.main.neighbour_counts AS
+WITH votes AS (
+  SELECT wrap_x(x + dx, y + dy) AS x, wrap_y(x + dx, y + dy) AS y, 1 AS n, false AS alive
+  FROM life.main.cells CROSS JOIN life.main.deltas
+  WHERE {is_alive}
+  UNION ALL
+  SELECT x, y, 0, true FROM life.main.cells WHERE {is_alive}
+)
+SELECT x, y, sum(n)::INTEGER AS n, bool_or(alive) AS alive FROM votes WHERE on_board(x, y) GROUP BY x, y;
+
+-- Cells that are alive in a generation and were not in the one before. The first recorded generation has none.
+CREATE OR REPLACE VIEW memory.main.births AS
+SELECT generation, x, y
+FROM {history} AS now
+ANTI JOIN (SELECT generation + 1 AS generation, x, y FROM {history}) USING (generation, x, y)
+WHERE generation > (SELECT min(generation) FROM {history});
+
+-- Cells that are dead in a generation and were alive in the one before.
+CREATE OR REPLACE VIEW memory.main.deaths AS
+SELECT generation, x, y
+FROM (SELECT generation + 1 AS generation, x, y FROM {history})
+ANTI JOIN {history} AS now USING (generation, x, y)
+WHERE generation <= (SELECT generation FROM life.main.board);
+
+-- Each unbroken span in which a place was alive. Within a span, generation minus rank is constant.
+CREATE OR REPLACE VIEW memory.main.lives AS
+SELECT x, y, min(generation) AS born,
+       nullif(max(generation), (SELECT generation FROM life.main.board)) + 1 AS died,
+       count(*) AS generations
+FROM (SELECT *, generation - row_number() OVER (PARTITION BY x, y ORDER BY generation) AS ducklife_span FROM {history})
+GROUP BY x, y, ducklife_span;
+
+-- For how many generations each place has been alive.
+CREATE OR REPLACE VIEW memory.main.heat_map AS
+SELECT x, y, count(*) AS generations FROM {history} GROUP BY x, y;
+
+-- The board as still lifes, oscillators, spaceships and what has not settled.
+CREATE OR REPLACE VIEW memory.main.objects AS
+SELECT unnest(ducklife_objects(xs, ys, {law})::JSON::STRUCT(
+  name VARCHAR, apgcode VARCHAR, kind VARCHAR, period INTEGER, dx INTEGER, dy INTEGER, x INTEGER, y INTEGER,
+  population BIGINT
+)[], recursive := true)
+FROM (SELECT coalesce(list(x), []) AS xs, coalesce(list(y), []) AS ys FROM life.main.cells);
+
+-- One row for each pattern file. Its cells are listed only if the query uses them.
+CREATE OR REPLACE MACRO memory.main.read_patterns(files) AS TABLE
+SELECT file, about.* EXCLUDE (error),
+       ducklife_pattern(content, file, true)::JSON::STRUCT(x BIGINT, y BIGINT)[] AS cells, about.error
+FROM (
+  SELECT filename AS file, content, ducklife_pattern(content, filename, false)::JSON::STRUCT(
+    name VARCHAR, author VARCHAR, comments VARCHAR, rule VARCHAR, generation BIGINT, population HUGEINT,
+    width BIGINT, height BIGINT, error VARCHAR
+  ) AS about
+  FROM read_blob(files)
+);

@@ -1,0 +1,55 @@
+//! `ducklife patterns`, `show-step` and `completions`: what is built in.
+
+use std::io::{self, Write};
+
+use anyhow::Result;
+use clap::CommandFactory;
+
+use crate::db::{BUILT_IN_STEPS, Step};
+use crate::pattern::library::PATTERNS;
+
+pub fn patterns() -> Result<()> {
+    let width = PATTERNS.iter().map(|pattern| pattern.name.len()).max().unwrap_or(0);
+    let mut out = io::stdout().lock();
+    Ok(PATTERNS.iter().try_for_each(|pattern| writeln!(out, "{:width$}  {}", pattern.name, pattern.description()))?)
+}
+
+/// Print a built-in step query, to copy and edit
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  ducklife show-step > my.sql && ducklife --step my.sql\n  ducklife show-step age")]
+pub struct ShowStep {
+    /// Which step
+    #[arg(default_value = "life")]
+    name: String,
+    /// List the built-in steps
+    #[arg(long, conflicts_with = "name")]
+    list: bool,
+}
+
+pub fn show_step(args: ShowStep) -> Result<()> {
+    let mut out = io::stdout().lock();
+    if !args.list {
+        return Ok(out.write_all(Step::built_in(&args.name)?.text().as_bytes())?);
+    }
+    for (name, text) in BUILT_IN_STEPS {
+        let comment: Vec<_> = text.lines().map_while(|line| line.strip_prefix("-- ")).collect();
+        writeln!(out, "{name:12} {}", comment.join(" ").split(". ").next().unwrap_or_default().trim_end_matches('.'))?;
+    }
+    Ok(())
+}
+
+/// Print the completion script for a shell
+#[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  source <(ducklife completions bash)\n  ducklife completions fish > ~/.config/fish/completions/ducklife.fish"
+)]
+pub struct Completions {
+    shell: clap_complete::Shell,
+}
+
+pub fn completions(args: Completions) -> Result<()> {
+    // Into memory first, because the generator panics if it cannot write.
+    let mut script = Vec::new();
+    clap_complete::generate(args.shell, &mut super::Cli::command(), "ducklife", &mut script);
+    Ok(io::stdout().write_all(&script)?)
+}

@@ -1,0 +1,113 @@
+//! The command line. This is the only module that uses clap.
+
+mod identify;
+mod info;
+mod jump;
+mod options;
+mod output;
+mod report;
+mod run;
+mod shell;
+mod signals;
+mod sql;
+mod view;
+
+use std::fmt;
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{Parser, Subcommand};
+
+use crate::cancel::Interrupted;
+use crate::text::printable_lines;
+
+const EXAMPLES: &str = "\
+Examples:
+  ducklife                                  watch something
+  ducklife gosper-glider-gun --paused       open a built-in pattern, or a file
+  ducklife --soup 200x100 --wrap            a random start on a torus
+  ducklife run acorn -g 5206                advance without watching
+  ducklife sql -p acorn -g 5206 'SELECT name, count(*) FROM objects GROUP BY name'";
+
+/// Conway's Life where the board is a DuckDB table and each generation is a SQL query.
+///
+/// With no command, opens the viewer; press ? there for its keys.
+#[derive(Parser)]
+#[command(version, args_conflicts_with_subcommands = true, after_help = EXAMPLES, max_term_width = 110)]
+struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    view: view::Args,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Run(run::Args),
+    Jump(jump::Args),
+    Sql(sql::Args),
+    Identify(identify::Args),
+    /// List the built-in patterns
+    #[command(after_help = "Examples:\n  ducklife patterns\n  ducklife run pulsar --print")]
+    Patterns,
+    ShowStep(info::ShowStep),
+    Completions(info::Completions),
+}
+
+/// Options that do not go together, or something that is missing: exit status 2.
+#[derive(Debug)]
+struct Usage(String);
+
+impl fmt::Display for Usage {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for Usage {}
+
+fn usage<T>(message: &str) -> Result<T> {
+    Err(Usage(message.to_string()).into())
+}
+
+pub fn main() -> ExitCode {
+    let cli = Cli::parse();
+    let result = match cli.command {
+        None => view::main(cli.view),
+        Some(Command::Run(args)) => run::main(args),
+        Some(Command::Jump(args)) => jump::main(args),
+        Some(Command::Sql(args)) => sql::main(args),
+        Some(Command::Identify(args)) => identify::main(args),
+        Some(Command::Patterns) => info::patterns(),
+        Some(Command::ShowStep(args)) => info::show_step(args),
+        Some(Command::Completions(args)) => info::completions(args),
+    };
+    let Err(error) = result else { return ExitCode::SUCCESS };
+    // Whoever reads our output, such as `head`, has had enough.
+    if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
+        return ExitCode::SUCCESS;
+    }
+    complain(&error);
+    match error {
+        error if error.is::<Interrupted>() => ExitCode::from(signals::exit_status()),
+        error if error.is::<Usage>() => ExitCode::from(2),
+        _ => ExitCode::FAILURE,
+    }
+}
+
+fn complain(error: &anyhow::Error) {
+    match error.is::<Interrupted>() {
+        true => tell(error),
+        false => tell(format!("error: {error:#}")),
+    }
+}
+
+/// Writes to stderr. Messages quote files and names that may hold escape codes, which must stay text.
+fn tell(message: impl fmt::Display) {
+    let _ = writeln!(io::stderr(), "{}", printable_lines(&message.to_string()));
+}
+
+fn note(notices: impl IntoIterator<Item = String>) {
+    notices.into_iter().for_each(|notice| tell(format!("note: {notice}")));
+}

@@ -1,0 +1,149 @@
+//! The options that choose a start, which are the same on every command that has a board.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, anyhow};
+
+use super::{note, signals, usage};
+use crate::cancel::Cancel;
+use crate::db::Step;
+use crate::geometry::{Edges, Size, Topology};
+use crate::pattern::{Overrides, Soup, WrapWithoutBoard};
+use crate::rule::{Rule, RuleSpec};
+use crate::simulation::{Loaded, Simulation, Source, Start, StepRequest, Storage};
+
+pub const PATTERN_HELP: &str = "A file, a built-in name (see `ducklife patterns`), or - for stdin";
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "The start")]
+pub struct BoardOptions {
+    /// Start from random cells in a rectangle of this size
+    #[arg(long, value_name = "WxH", value_parser = explained(str::parse::<Size>))]
+    pub soup: Option<Size>,
+    /// The share of the soup that is alive, such as 0.5 or 50% [default: 0.35]
+    #[arg(long, value_name = "P", requires = "soup", value_parser = explained(parse_density))]
+    density: Option<f64>,
+    /// A seed gives the same soup on every machine [default: a new one]
+    #[arg(long, value_name = "S")]
+    seed: Option<u64>,
+    /// Override the file's rule: B36/S23, HighLife, B2-a/S12, /2/3, B3/S23:T100,60 ...
+    #[arg(long, value_name = "R", value_parser = explained(str::parse::<RuleSpec>))]
+    rule: Option<RuleSpec>,
+    /// A bounded board with dead edges [default: the file's board, else the unbounded plane]
+    #[arg(long, value_name = "WxH", value_parser = explained(str::parse::<Size>))]
+    board: Option<Size>,
+    /// Join the board's edges into a torus; in the viewer without --board, one of the window's size
+    #[arg(long)]
+    wrap: bool,
+    /// The step query: a file, a built-in name (see `ducklife show-step --list`), or `stored` with --db
+    #[arg(long, value_name = "FILE-or-NAME")]
+    step: Option<PathBuf>,
+    /// Keep the board in a DuckDB file; with no pattern, resume it
+    #[arg(long, value_name = "FILE")]
+    db: Option<PathBuf>,
+    /// Start the --db file's board afresh; your own tables in it stay
+    #[arg(long, requires = "db")]
+    replace: bool,
+    /// Keep every generation in the table `history`
+    #[arg(long)]
+    pub record: bool,
+}
+
+/// Makes clap show the whole chain of causes when `parse` fails.
+pub fn explained<T>(parse: fn(&str) -> Result<T>) -> impl Fn(&str) -> Result<T, String> + Clone {
+    move |text| parse(text).map_err(|error| crate::text::printable_lines(&format!("{error:#}")))
+}
+
+fn parse_density(text: &str) -> Result<f64> {
+    let density =
+        text.strip_suffix('%').map_or(text.parse(), |percent| percent.parse().map(|percent: f64| percent / 100.0));
+    density
+        .ok()
+        .filter(|density| (0.0..=1.0).contains(density))
+        .ok_or(anyhow!("expected a number from 0 to 1, or 0% to 100%"))
+}
+
+impl BoardOptions {
+    pub fn start(&self, pattern: Option<PathBuf>) -> Result<Start> {
+        let source = match (pattern, self.soup) {
+            (Some(_), Some(_)) => return usage("give a pattern or --soup, not both"),
+            (Some(path), None) => Some(Source::Named(path)),
+            (None, Some(size)) => {
+                let (density, seed) =
+                    (self.density.unwrap_or(Soup::DEFAULT_DENSITY), self.seed.unwrap_or_else(Soup::fresh_seed));
+                Some(Source::Soup(Soup { size, density, seed }))
+            }
+            (None, None) => None,
+        };
+        let board = match (self.board, self.rule.and_then(|spec| spec.topology)) {
+            (Some(_), Some(_)) => return usage("give the board by --board or after the rule's colon, not both"),
+            (Some(size), None) => Some(Topology::sized(size, Edges::Dead)?),
+            (None, topology) => topology,
+        };
+        Ok(Start {
+            source,
+            overrides: Overrides {
+                rule: self.rule.map(|spec| spec.rule),
+                board,
+                wrap: self.wrap,
+                ..Overrides::default()
+            },
+            seed: self.seed,
+            step: self.step_request()?,
+            storage: self.db.clone().map(|path| Storage { path, replace: self.replace }),
+            record: self.record,
+        })
+    }
+
+    /// Like [`Self::start`], for commands that have nothing to do on an empty board.
+    pub fn start_with_cells(&self, pattern: Option<PathBuf>) -> Result<Start> {
+        let start = self.start(pattern)?;
+        match &start.storage {
+            _ if start.source.is_some() || start.resumes() => Ok(start),
+            Some(Storage { path, replace: false }) => {
+                Err(anyhow!("{}: no such file to resume; give a pattern to start it", path.display()))
+            }
+            _ => usage("give a pattern, such as `glider` or a file; or --soup WxH; or --db FILE to resume"),
+        }
+    }
+
+    fn step_request(&self) -> Result<Option<StepRequest>> {
+        let Some(name) = &self.step else {
+            note_unused_edit();
+            return Ok(None);
+        };
+        match (name == Path::new("stored"), &self.db) {
+            (true, None) => usage("--step stored is the step in a --db file; give that file"),
+            (true, Some(_)) => Ok(Some(StepRequest::Stored)),
+            (false, _) => Ok(Some(StepRequest::Given(Step::find(name).context("--step")?))),
+        }
+    }
+}
+
+/// Someone who has edited the file and sees no change deserves to know why. It is never loaded unasked.
+fn note_unused_edit() {
+    let path = Path::new("sql/step.sql");
+    if path.is_file()
+        && Step::from_file(path).is_ok_and(|edited| edited.differs_from(&Step::default_for(&Rule::life())))
+    {
+        note(["./sql/step.sql differs from the built-in step, which is what runs; to use it, pass --step sql/step.sql, or rebuild with `cargo run`".to_string()]);
+    }
+}
+
+/// Reads the start's pattern, unless it resumes a file. Signals are caught only afterwards, since stdin may block.
+pub fn load(start: &mut Start, signals: &[i32], cancel: &Cancel) -> Result<Option<Loaded>> {
+    let mut notices = Vec::new();
+    let loaded = start.load(cancel, &mut notices).map_err(as_usage)?;
+    note(notices);
+    signals::catch(signals, cancel)?;
+    Ok(loaded)
+}
+
+pub fn simulation(mut start: Start, signals: &[i32], cancel: &Cancel) -> Result<Simulation> {
+    let loaded = load(&mut start, signals, cancel)?;
+    Simulation::with_loaded(&start, loaded, cancel).map_err(as_usage)
+}
+
+fn as_usage(error: anyhow::Error) -> anyhow::Error {
+    error.downcast::<WrapWithoutBoard>().map_or_else(|error| error, |mistake| super::Usage(mistake.to_string()).into())
+}

@@ -1,0 +1,79 @@
+//! `ducklife sql`
+
+use std::io::{self, BufRead, IsTerminal};
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use signal_hook::consts::SIGINT;
+
+use super::options::{self, BoardOptions, PATTERN_HELP, explained};
+use super::output::Style;
+use super::report::progress_bar;
+use super::shell::{self, Session};
+use super::{signals, usage};
+use crate::cancel::Cancel;
+use crate::text::{decode, numbered_lines, parse_count};
+
+const EXAMPLES: &str = "\
+Examples:
+  ducklife sql -p glider 'FROM cells'
+  ducklife sql -p r-pentomino -g 1103 'FROM stats ORDER BY population DESC LIMIT 1'
+  ducklife sql -p acorn -g 500 --record --format csv < questions.sql
+  ducklife sql --db life.duckdb             a shell; .help lists its commands";
+
+/// Query or change a board: one query, a script on stdin, or a shell
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// One or more statements [default: those on stdin]
+    #[arg(allow_hyphen_values = true, value_parser = explained(query))]
+    query: Option<String>,
+    #[arg(short, long, help = PATTERN_HELP)]
+    pattern: Option<PathBuf>,
+    /// First advance this many generations
+    #[arg(short, long, value_name = "N", default_value = "0", value_parser = explained(parse_count))]
+    generations: u64,
+    /// How to print results
+    #[arg(long, default_value = "table", ignore_case = true)]
+    format: Style,
+    #[command(flatten)]
+    board: BoardOptions,
+}
+
+/// A query may start with a comment, and so with hyphens; but one line that does is a mistyped option.
+fn query(text: &str) -> Result<String> {
+    anyhow::ensure!(!text.starts_with('-') || text.contains('\n'), "this is neither an option nor a query");
+    Ok(text.to_string())
+}
+
+pub fn main(args: Args) -> Result<()> {
+    if args.query.is_none() && args.pattern.as_deref() == Some(Path::new("-")) {
+        return usage("stdin cannot hold both the pattern and the script; give the query as an argument");
+    }
+    let cancel = Cancel::default();
+    let mut simulation = options::simulation(args.board.start(args.pattern)?, &[SIGINT], &cancel)?;
+    simulation.advance(args.generations, &mut progress_bar(args.generations))?;
+    let mut session = Session::new(simulation, args.format, cancel.clone());
+    match args.query {
+        None if io::stdin().is_terminal() => return shell::interact(session),
+        Some(query) => numbered_lines(&query).try_for_each(|(_, line)| session.take_line(line))?,
+        None => run_script(&mut session, &cancel)?,
+    }
+    session.finish()
+}
+
+fn run_script(session: &mut Session, cancel: &Cancel) -> Result<()> {
+    let mut input = io::BufReader::with_capacity(1 << 16, io::stdin());
+    while !session.has_quit() {
+        // Whoever writes the script may be waiting for an answer, or to use the file.
+        if input.buffer().is_empty() {
+            session.rest()?;
+        }
+        let mut line = Vec::new();
+        if signals::while_waiting(cancel, || input.read_until(b'\n', &mut line))?? == 0 {
+            break;
+        }
+        numbered_lines(&decode(&line)).try_for_each(|(_, line)| session.take_line(line))?;
+    }
+    Ok(())
+}

@@ -1,0 +1,135 @@
+//! Making the tables a board again after someone else has written to them, or saying why they are not one.
+//!
+//! Nothing is written unless it is wrong, so that merely opening a file leaves it as it was.
+
+use anyhow::{Result, bail, ensure};
+
+use super::catalog::TABLES;
+use super::sql::{filled, sql_file};
+use super::{Column, Database, Stats};
+use crate::pattern::Capacity;
+
+impl Database {
+    pub(super) fn settle(&mut self) -> Result<()> {
+        let catalog = self.catalog()?;
+        catalog.check_tables()?;
+        match (self.board.is_recording, catalog.has_table("history")) {
+            (true, false) => bail!("the table `history` must exist while the board is recording"),
+            (false, true) => bail!("the name `history` is kept for the table that --record makes"),
+            _ => {}
+        }
+        for table in TABLES[1..].iter().filter(|table| catalog.has_table(table.0)) {
+            self.checked_columns(*table)?;
+        }
+        self.settle_deltas()?;
+        let rule = self.board.rule;
+        self.adopt_record()?;
+        let catalog = if self.board.rule == rule { catalog } else { self.catalog()? };
+        self.board.has_plain_cells = catalog.is_plain("cells") && !self.may_have_column_comments;
+        self.board.extras =
+            self.checked_columns(TABLES[0])?.into_iter().filter(|column| !column.is_coordinate()).collect();
+        ensure!(
+            self.board.extra("generation").is_none(),
+            "`cells` cannot have a column `generation`; `history` needs the name"
+        );
+        self.settle_cells()?;
+        self.settle_timeline()
+    }
+
+    fn settle_deltas(&mut self) -> Result<()> {
+        let (has_null, has_copies, are_the_eight): (bool, bool, bool) =
+            self.row(sql_file!("engine/survey_deltas.sql"), |row| row.try_into())?;
+        ensure!(!has_null, "dx and dy in `deltas` must not be NULL");
+        if has_copies {
+            self.refill("deltas", "SELECT DISTINCT * FROM life.main.deltas")?;
+        }
+        self.board.has_stock_deltas = are_the_eight;
+        Ok(())
+    }
+
+    fn settle_cells(&mut self) -> Result<()> {
+        let (stats, has_null, places): (_, bool, u64) =
+            self.row(sql_file!("engine/survey.sql"), |row| Ok((Stats::read(row, 0)?, row.get(5)?, row.get(6)?)))?;
+        ensure!(!has_null, "x and y in `cells` must not be NULL");
+        self.check_fits(Stats { population: places, ..stats })?;
+        if places < stats.population {
+            let agreed = self.board.each_extra(Column::agreed);
+            self.replace_cells(&format!("SELECT x, y{agreed} FROM life.main.cells GROUP BY x, y ORDER BY y, x"))
+                .map_err(super::plain)?;
+        }
+        self.board.stats = Stats { population: places, ..stats };
+        Ok(())
+    }
+
+    /// Fails unless a table may hold such cells.
+    pub(super) fn check_fits(&self, stats: Stats) -> Result<()> {
+        Capacity::Table.check(stats.population.into())?;
+        let topology = self.board.topology;
+        let Some(bounds) = stats.bounds else { return Ok(()) };
+        let (min, max) = (bounds.min, bounds.max);
+        ensure!(
+            topology.extent().covers(bounds),
+            "cells must be on the {topology}, but these reach from {min} to {max}"
+        );
+        ensure!(
+            super::cells::INTEGERS.covers(bounds),
+            "coordinates in a table must fit INTEGER, but these cells reach from {min} to {max}"
+        );
+        Ok(())
+    }
+
+    fn settle_timeline(&mut self) -> Result<()> {
+        let generation = self.board.generation;
+        let is_true = |table: &str, columns: &str, expected: String| {
+            let sql = filled!(
+                "engine/timeline_is_true.sql",
+                table = table,
+                columns = columns,
+                generation = generation,
+                expected = expected
+            );
+            self.row(&sql, |row| row.get::<_, bool>(0))
+        };
+        let mut is_whole = is_true("stats", "population, min_x, min_y, max_x, max_y", self.current_stats())?;
+        if self.board.is_recording {
+            self.provide_columns("history", &self.board.extras)?;
+            is_whole &= is_true("history", &self.board.column_list(), self.current_history())?;
+        }
+        if is_whole { Ok(()) } else { self.rewrite_timeline() }
+    }
+
+    /// Removes the timeline's rows from this generation on, and records this one as it is now.
+    pub(super) fn rewrite_timeline(&mut self) -> Result<()> {
+        for table in ["stats"].into_iter().chain(self.board.is_recording.then_some("history")) {
+            self.run(&format!("DELETE FROM life.main.{table} WHERE generation >= {}", self.board.generation))?;
+        }
+        self.extend_timeline()
+    }
+
+    /// Adds this generation to `stats`, and to `history` if that is kept.
+    pub(super) fn extend_timeline(&mut self) -> Result<()> {
+        let insert = format!("INSERT INTO life.main.stats BY NAME {}", self.current_stats());
+        let returning = "RETURNING population, min_x, min_y, max_x, max_y";
+        self.board.stats = self.row(&format!("{insert} {returning}"), |row| Stats::read(row, 0))?;
+        self.check_fits(self.board.stats)?;
+        if self.board.is_recording {
+            self.run(&format!("INSERT INTO life.main.history BY NAME {}", self.current_history()))?;
+        }
+        Ok(())
+    }
+
+    fn current_stats(&self) -> String {
+        filled!("engine/current_stats.sql", generation = self.board.generation)
+    }
+
+    fn current_history(&self) -> String {
+        format!("SELECT {}::BIGINT AS generation, * FROM life.main.cells", self.board.generation)
+    }
+
+    /// The populations of the latest generations in `stats`, oldest first.
+    pub fn recent_populations(&mut self, count: u64) -> Result<Vec<u64>> {
+        let after = self.board.generation as i64 - count as i64;
+        let sql = format!("SELECT population FROM life.main.stats WHERE generation > {after} ORDER BY generation ASC");
+        self.reading(|db| db.rows(&sql, |row| Ok(row.get::<_, Option<i64>>(0)?.unwrap_or(0).max(0) as u64)))
+    }
+}

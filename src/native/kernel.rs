@@ -1,0 +1,252 @@
+//! One generation for hundreds of cells at once: each bit of a vector is a cell, and each lane a piece of a row.
+//!
+//! The code is written once against `fearless_simd`, and compiled for each instruction set and each [`Logic`].
+
+use std::ops::{BitAnd, BitOr, BitXor, Not, Shl, Shr};
+
+use fearless_simd::{Level, Simd, prelude::*, u8x64, u32x16, u64x8};
+
+use crate::rule::{Rule, Totalistic};
+
+/// 512 cells.
+pub trait Rows<S: Simd>:
+    Copy
+    + BitAnd<Output = Self>
+    + BitOr<Output = Self>
+    + BitXor<Output = Self>
+    + Not<Output = Self>
+    + Shl<u32, Output = Self>
+    + Shr<u32, Output = Self>
+{
+    fn bytes(self) -> u8x64<S>;
+    fn of_bytes(bytes: u8x64<S>) -> Self;
+    /// Each lane takes the value of the one before it.
+    fn earlier_lanes(self) -> Self;
+    fn later_lanes(self) -> Self;
+}
+
+macro_rules! rows {
+    ($vector:ident, $last_lane:literal) => {
+        impl<S: Simd> Rows<S> for $vector<S> {
+            #[inline(always)]
+            fn bytes(self) -> u8x64<S> {
+                self.bitcast()
+            }
+            #[inline(always)]
+            fn of_bytes(bytes: u8x64<S>) -> Self {
+                bytes.bitcast()
+            }
+            #[inline(always)]
+            fn earlier_lanes(self) -> Self {
+                self.slide::<$last_lane>(self)
+            }
+            #[inline(always)]
+            fn later_lanes(self) -> Self {
+                self.slide::<1>(self)
+            }
+        }
+    };
+}
+rows!(u32x16, 15);
+rows!(u64x8, 7);
+
+/// For each cell: its left neighbour, itself, its right neighbour, and their sum as two bits.
+#[derive(Clone, Copy)]
+pub struct Across<V> {
+    west: V,
+    own: V,
+    east: V,
+    ones: V,
+    twos: V,
+}
+
+impl<V> Across<V> {
+    #[inline(always)]
+    pub fn new<S: Simd>(west: V, own: V, east: V) -> Self
+    where
+        V: Rows<S>,
+    {
+        let (ones, twos) = add(west, own, east);
+        Self { west, own, east, ones, twos }
+    }
+}
+
+macro_rules! each_field {
+    ($across:expr, $method:ident) => {{
+        let Across { west, own, east, ones, twos } = $across;
+        Across {
+            west: west.$method(),
+            own: own.$method(),
+            east: east.$method(),
+            ones: ones.$method(),
+            twos: twos.$method(),
+        }
+    }};
+}
+
+/// The low and high bit of a sum.
+#[inline(always)]
+fn add<S: Simd, V: Rows<S>>(a: V, b: V, c: V) -> (V, V) {
+    (a ^ b ^ c, choose(a ^ b, c, a))
+}
+
+#[inline(always)]
+fn choose<S: Simd, V: Rows<S>>(condition: V, then: V, otherwise: V) -> V {
+    (condition & then) | (!condition & otherwise)
+}
+
+/// A rule in the form of vector instructions.
+pub trait Logic: Sync {
+    fn next<S: Simd, V: Rows<S>>(&self, simd: S, above: Across<V>, here: Across<V>, below: Across<V>) -> V;
+}
+
+pub struct Life;
+
+impl Logic for Life {
+    #[inline(always)]
+    fn next<S: Simd, V: Rows<S>>(&self, _: S, above: Across<V>, here: Across<V>, below: Across<V>) -> V {
+        // The 3x3 total is ones + 2 * (carry + twos) + 4 * fours. Alive on 3, or on 4 if alive already.
+        let (ones, carry) = add(above.ones, here.ones, below.ones);
+        let (twos, fours) = add(above.twos, here.twos, below.twos);
+        let is_odd_pair = carry ^ twos;
+        choose(ones, is_odd_pair & !fours, here.own & !is_odd_pair & (carry ^ fours))
+    }
+}
+
+/// For each 3x3 total, all ones or all zeros: what becomes of a dead centre, and of a live one.
+pub struct Counts([[u32; 2]; 10]);
+
+impl Counts {
+    fn new(Totalistic { birth, survival }: Totalistic) -> Self {
+        let mask = |counts: u16, total: usize| 0u32.wrapping_sub((counts >> total & 1).into());
+        Self(std::array::from_fn(|total| [mask(birth, total), mask(survival << 1, total)]))
+    }
+
+    #[inline(always)]
+    fn fate<S: Simd, V: Rows<S>>(&self, simd: S, total: usize, own: V) -> V {
+        let [dead, live] = self.0[total];
+        choose(own, V::of_bytes(u32x16::splat(simd, live).bytes()), V::of_bytes(u32x16::splat(simd, dead).bytes()))
+    }
+
+    /// The fate at `total` or one more.
+    #[inline(always)]
+    fn pair<S: Simd, V: Rows<S>>(&self, simd: S, total: usize, ones: V, own: V) -> V {
+        choose(ones, self.fate(simd, total + 1, own), self.fate(simd, total, own))
+    }
+}
+
+impl Logic for Counts {
+    #[inline(always)]
+    fn next<S: Simd, V: Rows<S>>(&self, simd: S, above: Across<V>, here: Across<V>, below: Across<V>) -> V {
+        let (ones, carry) = add(above.ones, here.ones, below.ones);
+        let (twos, fours) = add(above.twos, here.twos, below.twos);
+        let [zero, two, four] = [
+            self.pair(simd, 0, ones, here.own),
+            self.pair(simd, 2, ones, here.own),
+            self.pair(simd, 4, ones, here.own),
+        ];
+        let [six, eight] = [self.pair(simd, 6, ones, here.own), self.pair(simd, 8, ones, here.own)];
+        let (low, high) = (choose(carry, four, zero), choose(carry, eight, four));
+        choose(carry ^ twos, choose(fours, six, two), choose(fours, high, low))
+    }
+}
+
+/// Any rule. The rows above and below pick one of 64 bytes, and the middle row picks a bit of it.
+pub struct Table([u8; 64]);
+
+impl Table {
+    fn new(rule: &Rule) -> Self {
+        // A row's west cell is its lowest bit here, and its highest in a neighbourhood.
+        let row = |cells: usize| u16::from((cells as u8 & 7).reverse_bits() >> 5);
+        let lives = |outer: usize, middle: usize| rule.lives(row(outer) << 6 | row(middle) << 3 | row(outer >> 3));
+        Self(std::array::from_fn(|outer| (0..8).map(|middle| u8::from(lives(outer, middle)) << middle).sum()))
+    }
+}
+
+/// In each byte, the three cells around the byte's cell `bit`, moved so that they start at bit `to`.
+#[inline(always)]
+fn triple<S: Simd, V: Rows<S>>(row: Across<V>, bit: u32, to: u32) -> u8x64<S> {
+    let (cells, from) = if bit < 2 { (row.west, bit) } else { (row.east, bit - 2) };
+    (if from >= to { cells >> (from - to) } else { cells << (to - from) }).bytes() & (7 << to)
+}
+
+impl Logic for Table {
+    #[inline(always)]
+    fn next<S: Simd, V: Rows<S>>(&self, simd: S, above: Across<V>, here: Across<V>, below: Across<V>) -> V {
+        let table = u8x64::from_slice(simd, &self.0);
+        let single_bits = u64x8::splat(simd, 0x8040_2010_0804_0201).bytes();
+        let mut next = u8x64::splat(simd, 0);
+        macro_rules! for_each_bit {
+            ($($bit:literal)*) => {$(
+                let fates = table.swizzle_dyn(triple(above, $bit, 0) | triple(below, $bit, 3));
+                let fate = fates & single_bits.swizzle_dyn_within_blocks(triple(here, $bit, 0));
+                next = fate.simd_eq(0).select(next, next | 1u8 << $bit);
+            )*};
+        }
+        for_each_bit!(0 1 2 3 4 5 6 7);
+        V::of_bytes(next)
+    }
+}
+
+/// Advances a square in which row `y` is lane `y / N` of vector `y % N`, so that most rows have the rows above and
+/// below in the same lane. Each generation spoils one more ring of cells at the square's edge.
+#[inline(always)]
+pub fn advance_square<S: Simd, V: Rows<S>, const N: usize>(
+    simd: S,
+    logic: &impl Logic,
+    mut rows: [V; N],
+    generations: u32,
+) -> [V; N] {
+    for _ in 0..generations {
+        let mut across = [Across::new(rows[0] << 1, rows[0], rows[0] >> 1); N];
+        for y in 1..N {
+            across[y] = Across::new(rows[y] << 1, rows[y], rows[y] >> 1);
+        }
+        let (above, below) = (each_field!(across[N - 1], earlier_lanes), each_field!(across[0], later_lanes));
+        rows[0] = logic.next(simd, above, across[0], across[1]);
+        for y in 1..N - 1 {
+            rows[y] = logic.next(simd, across[y - 1], across[y], across[y + 1]);
+        }
+        rows[N - 1] = logic.next(simd, across[N - 2], across[N - 1], below);
+    }
+    rows
+}
+
+/// Work that is generic over the instruction set and the rule.
+pub trait Task {
+    type Output;
+    /// Implementations must be `#[inline(always)]`, to be compiled with the instruction set's features.
+    fn run<S: Simd>(self, simd: S, logic: &impl Logic) -> Self::Output;
+}
+
+enum AnyLogic {
+    Life,
+    Counts(Counts),
+    Table(Table),
+}
+
+/// A two-state rule, and the instruction set to run it on.
+pub struct Kernel {
+    level: Level,
+    logic: AnyLogic,
+}
+
+impl Kernel {
+    pub fn new(rule: &Rule, level: Level) -> Self {
+        let logic = match rule.totalistic() {
+            _ if rule.is_life() => AnyLogic::Life,
+            Some(counts) => AnyLogic::Counts(Counts::new(counts)),
+            None => AnyLogic::Table(Table::new(rule)),
+        };
+        Self { level, logic }
+    }
+
+    #[inline]
+    pub fn run<T: Task>(&self, task: T) -> T::Output {
+        match &self.logic {
+            AnyLogic::Life => fearless_simd::dispatch!(self.level, simd => task.run(simd, &Life)),
+            AnyLogic::Counts(counts) => fearless_simd::dispatch!(self.level, simd => task.run(simd, counts)),
+            AnyLogic::Table(table) => fearless_simd::dispatch!(self.level, simd => task.run(simd, table)),
+        }
+    }
+}

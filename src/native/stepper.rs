@@ -1,0 +1,61 @@
+//! Stepping a few generations at a time, for analysis that looks at the board between steps.
+
+use anyhow::Result;
+
+use super::kernel::Kernel;
+use super::tiles::{GENERATIONS_PER_PASS, Tiles};
+use super::{Job, Options};
+use crate::cancel::Cancel;
+use crate::geometry::{CellSet, Topology};
+use crate::rule::Rule;
+
+pub struct Stepper {
+    kernel: Kernel,
+    options: Options,
+    board: Board,
+}
+
+enum Board {
+    Plane(Box<Tiles>),
+    Bounded(CellSet, Topology),
+}
+
+impl Stepper {
+    pub const STRIDE: u64 = GENERATIONS_PER_PASS;
+
+    pub fn new(cells: &CellSet, rule: &Rule, topology: Topology) -> Self {
+        let options = Options::default();
+        let board = if topology.is_plane() {
+            Board::Plane(Box::new(Tiles::new(cells)))
+        } else {
+            Board::Bounded(cells.clone(), topology)
+        };
+        Self { kernel: Kernel::new(rule, options.simd), options, board }
+    }
+
+    /// Advances by [`Self::STRIDE`] generations.
+    pub fn stride(&mut self, cancel: &Cancel) -> Result<()> {
+        match &mut self.board {
+            Board::Plane(tiles) => _ = tiles.pass(&self.kernel, Self::STRIDE as u32, self.options.tiles_per_thread),
+            Board::Bounded(cells, topology) => {
+                let mut job = Job { kernel: &self.kernel, options: &self.options, cancel, progress: &mut |_| {} };
+                *cells = job.on_board(std::mem::take(cells), *topology, Self::STRIDE)?;
+            }
+        }
+        Ok(cancel.check()?)
+    }
+
+    pub fn population(&self) -> u64 {
+        match &self.board {
+            Board::Plane(tiles) => tiles.population(),
+            Board::Bounded(cells, _) => cells.population(),
+        }
+    }
+
+    pub fn cells(&self) -> CellSet {
+        match &self.board {
+            Board::Plane(tiles) => tiles.to_cells(),
+            Board::Bounded(cells, _) => cells.clone(),
+        }
+    }
+}

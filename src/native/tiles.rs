@@ -1,0 +1,359 @@
+//! The plane as 24x24 tiles, of which only those near a change are computed.
+//!
+//! A pass takes a 32x32 window four generations on, which leaves a 24x24 square in its middle. The grid is
+//! staggered so that a window needs four tiles and not nine: one pass reads each tile with strips of its east and
+//! south neighbours, and so moves the grid four cells down and right; the next reads west and north, and moves it
+//! back. Each of the two grids has its own buffer. A tile that comes out as it did two passes ago wakes nobody, so
+//! whatever has a period that divides 8 costs nothing.
+
+use fearless_simd::{Simd, prelude::*, u32x16};
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use super::kernel::{Kernel, Logic, Task, advance_square};
+use crate::geometry::{Cell, CellSet, CellSetBuilder};
+
+pub const GENERATIONS_PER_PASS: u64 = 4;
+const SIDE: i64 = 24;
+const MARGIN: u32 = 4;
+const ROW_MASK: u32 = ((1 << SIDE) - 1) << MARGIN;
+
+/// The even rows and the odd rows of a window, with the margin empty.
+#[derive(Clone, Copy, Default, PartialEq)]
+#[repr(align(64))]
+struct Tile([[u32; 16]; 2]);
+
+impl Tile {
+    fn row(&mut self, y: usize) -> &mut u32 {
+        &mut self.0[y % 2][(y + MARGIN as usize) / 2]
+    }
+}
+
+/// An index into the tiles. Tile 0 is always empty, and stands in for those that do not exist.
+type TileId = u32;
+/// The tiles beside, above or below, and diagonal to a tile, on the side that a pass reads.
+type Neighbours = [TileId; 3];
+const DIRECTIONS: [[(i64, i64); 3]; 2] = [[(1, 0), (0, 1), (1, 1)], [(-1, 0), (0, -1), (-1, -1)]];
+
+/// A tile that changed, and a bit for each of its `Neighbours` that will see the change.
+#[derive(Clone, Copy, Default)]
+struct Change {
+    tile: TileId,
+    seen_by: u32,
+}
+
+pub struct Tiles {
+    grids: [Vec<Tile>; 2],
+    /// Which grid holds the present.
+    phase: usize,
+    places: Vec<Cell>,
+    ids: FxHashMap<Cell, TileId>,
+    neighbours: [Vec<Neighbours>; 2],
+    /// A bit for each tile that the next pass must compute.
+    awake: Vec<u64>,
+    changes: Vec<Change>,
+    /// For this many passes the other grid is no guide to what has changed, and everything is computed.
+    restless_passes: u32,
+    tidy_at: usize,
+}
+
+impl Tiles {
+    pub fn new(cells: &CellSet) -> Self {
+        let mut tiles = Self::empty();
+        for word in cells.words() {
+            let (tile_y, y) = (word.y.div_euclid(SIDE), word.y.rem_euclid(SIDE) as usize);
+            let (mut tile_x, mut bits) = (word.x.div_euclid(SIDE), u128::from(word.bits) << word.x.rem_euclid(SIDE));
+            while bits != 0 {
+                let row = (bits as u32) << MARGIN & ROW_MASK;
+                if row != 0 {
+                    let id = tiles.find_or_add(Cell::new(tile_x, tile_y));
+                    *tiles.grids[0][id as usize].row(y) |= row;
+                }
+                (tile_x, bits) = (tile_x + 1, bits >> SIDE);
+            }
+        }
+        tiles
+    }
+
+    fn empty() -> Self {
+        Self {
+            grids: [(); 2].map(|()| vec![Tile::default()]),
+            phase: 0,
+            places: vec![Cell::default()],
+            ids: FxHashMap::default(),
+            neighbours: [(); 2].map(|()| vec![[0; 3]]),
+            awake: vec![0],
+            changes: Vec::new(),
+            restless_passes: 2,
+            tidy_at: 0,
+        }
+    }
+
+    pub fn to_cells(&self) -> CellSet {
+        let grid = &self.grids[self.phase];
+        let mut live: Vec<_> = (self.places.iter().zip(grid)).filter(|(_, tile)| **tile != Tile::default()).collect();
+        live.sort_unstable_by_key(|(place, _)| **place);
+        let stagger = self.phase as i64 * i64::from(MARGIN);
+        let mut cells = CellSetBuilder::default();
+        for strip in live.chunk_by(|a, b| a.0.y == b.0.y) {
+            for y in 0..SIDE {
+                for &(place, tile) in strip {
+                    let start = Cell::new(place.x * SIDE + stagger, place.y * SIDE + y + stagger);
+                    cells
+                        .add_bits(start, (tile.0[y as usize % 2][(y as usize + MARGIN as usize) / 2] >> MARGIN).into());
+                }
+            }
+        }
+        cells.finish()
+    }
+
+    pub fn population(&self) -> u64 {
+        let rows = self.grids[self.phase].iter().flat_map(|tile| tile.0.as_flattened());
+        rows.map(|row| u64::from(row.count_ones())).sum()
+    }
+
+    pub fn bytes(&self) -> usize {
+        // Two grids, and about half as much again for the links, the index and room to tidy.
+        self.places.len() * 3 * size_of::<Tile>()
+    }
+
+    /// Whether the board repeats itself every 8 generations from now on.
+    pub fn is_asleep(&self) -> bool {
+        self.restless_passes == 0 && self.awake.iter().all(|&word| word == 0)
+    }
+
+    /// Advances up to four generations, and returns how many tiles that took.
+    pub fn pass(&mut self, kernel: &Kernel, generations: u32, tiles_per_thread: usize) -> usize {
+        if u64::from(generations) != GENERATIONS_PER_PASS {
+            self.restless_passes = 3;
+        }
+        if self.restless_passes > 0 {
+            self.restless_passes -= 1;
+            self.wake_all();
+        }
+        let count = self.awake.iter().map(|word| word.count_ones() as usize).sum();
+        self.compute(kernel, generations, count, tiles_per_thread);
+        self.awake.fill(0);
+        let changes = std::mem::take(&mut self.changes);
+        self.wake(&changes, self.phase);
+        self.changes = changes;
+        self.phase = 1 - self.phase;
+        if self.places.len() > self.tidy_at && self.restless_passes == 0 {
+            self.tidy();
+        }
+        count
+    }
+
+    fn compute(&mut self, kernel: &Kernel, generations: u32, count: usize, tiles_per_thread: usize) {
+        let [even, odd] = &mut self.grids;
+        let (from, to) = if self.phase == 0 { (&even[..], odd) } else { (&odd[..], even) };
+        let (phase, neighbours) = (self.phase, &self.neighbours[self.phase][..]);
+        let run = |first, to: &mut [Tile], awake: &[u64], changes: &mut [Change]| match phase {
+            0 => kernel.run(Pass::<true> { from, neighbours, generations, first, to, awake, changes }),
+            _ => kernel.run(Pass::<false> { from, neighbours, generations, first, to, awake, changes }),
+        };
+        self.changes.resize(count, Change::default());
+        if count < 2 * tiles_per_thread || rayon::current_num_threads() == 1 {
+            let changed = run(0, to, &self.awake, &mut self.changes);
+            return self.changes.truncate(changed);
+        }
+        let words = self.awake.len().div_ceil(4 * rayon::current_num_threads());
+        let shares = to.par_chunks_mut(64 * words).zip(self.awake.par_chunks(words)).enumerate();
+        let changes: Vec<Vec<Change>> = shares
+            .map(|(share, (to, awake))| {
+                let mut changes = vec![Change::default(); awake.iter().map(|word| word.count_ones() as usize).sum()];
+                let changed = run(share * 64 * words, to, awake, &mut changes);
+                changes.truncate(changed);
+                changes
+            })
+            .collect();
+        self.changes.clear();
+        changes.iter().for_each(|changes| self.changes.extend_from_slice(changes));
+    }
+
+    fn wake(&mut self, changes: &[Change], side: usize) {
+        for &Change { tile, seen_by } in changes {
+            let mut neighbours = self.neighbours[side][tile as usize];
+            let missing = (0..3).fold(0, |missing, which| missing | u32::from(neighbours[which] == 0) << which);
+            if missing & seen_by != 0 {
+                neighbours = self.add_neighbours(tile, side, missing & seen_by);
+            }
+            self.awake[tile as usize / 64] |= 1 << (tile % 64);
+            for (which, neighbour) in neighbours.into_iter().enumerate() {
+                self.awake[neighbour as usize / 64] |= u64::from(seen_by >> which & 1) << (neighbour % 64);
+            }
+        }
+    }
+
+    #[cold]
+    fn add_neighbours(&mut self, tile: TileId, side: usize, wanted: u32) -> Neighbours {
+        for (which, (dx, dy)) in DIRECTIONS[side].into_iter().enumerate() {
+            if wanted >> which & 1 == 1 {
+                self.find_or_add(self.places[tile as usize].moved(dx, dy));
+            }
+        }
+        self.neighbours[side][tile as usize]
+    }
+
+    fn wake_all(&mut self) {
+        let tiles = (0..).zip(&self.grids[self.phase]).skip(1);
+        let changes: Vec<_> = tiles
+            .map(|(tile, Tile([even, odd]))| {
+                let strip = Strips::towards(self.phase == 1);
+                let lanes = |columns: u32| {
+                    (0..16).fold(0, |lanes, lane| lanes | u32::from((even[lane] | odd[lane]) & columns != 0) << lane)
+                };
+                Change { tile, seen_by: strip.seen_by(lanes(ROW_MASK), lanes(strip.columns)) }
+            })
+            .collect();
+        self.wake(&changes, 1 - self.phase);
+    }
+
+    fn find_or_add(&mut self, place: Cell) -> TileId {
+        let next = self.places.len() as TileId;
+        let id = *self.ids.entry(place).or_insert(next);
+        if id == next {
+            self.places.push(place);
+            self.grids.iter_mut().for_each(|grid| grid.push(Tile::default()));
+            self.neighbours.iter_mut().for_each(|neighbours| neighbours.push([0; 3]));
+            self.awake.resize(self.places.len().div_ceil(64), 0);
+            for (side, directions) in DIRECTIONS.into_iter().enumerate() {
+                for (which, (dx, dy)) in directions.into_iter().enumerate() {
+                    if let Some(&neighbour) = self.ids.get(&place.moved(dx, dy)) {
+                        self.neighbours[side][id as usize][which] = neighbour;
+                        self.neighbours[1 - side][neighbour as usize][which] = id;
+                    }
+                }
+            }
+        }
+        id
+    }
+
+    /// Frees the empty tiles that spaceships leave behind.
+    fn tidy(&mut self) {
+        let mut new_ids = vec![0; self.places.len()];
+        let mut awake = vec![0; self.awake.len()];
+        let mut kept = 1;
+        for id in 1..self.places.len() {
+            let is_awake = self.awake[id / 64] >> (id % 64) & 1;
+            if is_awake == 0 && self.grids.iter().all(|grid| grid[id] == Tile::default()) {
+                continue;
+            }
+            new_ids[id] = kept as TileId;
+            awake[kept / 64] |= is_awake << (kept % 64);
+            self.places[kept] = self.places[id];
+            self.grids.iter_mut().for_each(|grid| grid[kept] = grid[id]);
+            self.neighbours.iter_mut().for_each(|neighbours| neighbours[kept] = neighbours[id]);
+            kept += 1;
+        }
+        self.places.truncate(kept);
+        self.grids.iter_mut().for_each(|grid| grid.truncate(kept));
+        for neighbours in &mut self.neighbours {
+            neighbours.truncate(kept);
+            neighbours.as_flattened_mut().iter_mut().for_each(|id| *id = new_ids[*id as usize]);
+        }
+        self.ids.clear();
+        self.ids.extend(self.places.iter().copied().zip(0..).skip(1));
+        awake.truncate(kept.div_ceil(64));
+        self.awake = awake;
+        self.tidy_at = kept + kept / 4 + 256;
+    }
+}
+
+/// The eight columns and the eight rows of a tile that its neighbours on one side will read.
+#[derive(Clone, Copy)]
+struct Strips {
+    columns: u32,
+    lanes: u32,
+}
+
+impl Strips {
+    #[inline(always)]
+    fn towards(south_east: bool) -> Self {
+        if south_east {
+            Self { columns: 0xff << 20, lanes: 0xf << 10 }
+        } else {
+            Self { columns: 0xff << 4, lanes: 0xf << 2 }
+        }
+    }
+
+    /// From a bit for each lane that has changed anywhere, and for each that has changed within the columns.
+    #[inline(always)]
+    fn seen_by(self, anywhere: u32, in_columns: u32) -> u32 {
+        u32::from(in_columns != 0)
+            | u32::from(anywhere & self.lanes != 0) << 1
+            | u32::from(in_columns & self.lanes != 0) << 2
+    }
+}
+
+/// Computes the awake ones among the tiles from `first` on. Returns how many `changes` it has filled in.
+struct Pass<'a, const SOUTH_EAST: bool> {
+    from: &'a [Tile],
+    neighbours: &'a [Neighbours],
+    generations: u32,
+    first: usize,
+    to: &'a mut [Tile],
+    awake: &'a [u64],
+    changes: &'a mut [Change],
+}
+
+impl<const SOUTH_EAST: bool> Pass<'_, SOUTH_EAST> {
+    /// The even or the odd rows of a tile's window.
+    #[inline(always)]
+    fn window<S: Simd>(simd: S, [own, beside, vertical, diagonal]: [&Tile; 4], parity: usize) -> u32x16<S> {
+        let own = u32x16::from_slice(simd, &own.0[parity]);
+        let beside = u32x16::from_slice(simd, &beside.0[parity]);
+        let vertical = u32x16::from_slice(simd, &vertical.0[parity]);
+        let diagonal = u32x16::from_slice(simd, &diagonal.0[parity]);
+        // The margins are empty, so the pieces can simply be laid over each other.
+        if SOUTH_EAST {
+            let (top, bottom) = (own >> 4 | beside << 20, vertical >> 4 | diagonal << 20);
+            top.slide::<2>(0) | u32x16::splat(simd, 0).slide::<6>(bottom)
+        } else {
+            let (top, bottom) = (diagonal >> 20 | vertical << 4, beside >> 20 | own << 4);
+            top.slide::<10>(0) | u32x16::splat(simd, 0).slide::<14>(bottom)
+        }
+    }
+}
+
+impl<const SOUTH_EAST: bool> Task for Pass<'_, SOUTH_EAST> {
+    type Output = usize;
+
+    #[inline(always)]
+    fn run<S: Simd>(self, simd: S, logic: &impl Logic) -> usize {
+        const INSIDE: [u32; 16] = {
+            let mut lanes = [ROW_MASK; 16];
+            (lanes[0], lanes[1], lanes[14], lanes[15]) = (0, 0, 0, 0);
+            lanes
+        };
+        let (inside, strips) = (u32x16::from_slice(simd, &INSIDE), Strips::towards(SOUTH_EAST));
+        let mut count = 0;
+        for (word, mut bits) in self.awake.iter().copied().enumerate() {
+            while bits != 0 {
+                self.changes[count].tile = (self.first + 64 * word) as TileId + bits.trailing_zeros();
+                (bits, count) = (bits & (bits - 1), count + 1);
+            }
+        }
+        let mut changed = 0;
+        for index in 0..count {
+            let tile = self.changes[index].tile;
+            let [beside, vertical, diagonal] = self.neighbours[tile as usize];
+            let from = self.from;
+            let tiles =
+                [&from[tile as usize], &from[beside as usize], &from[vertical as usize], &from[diagonal as usize]];
+            let window = [Self::window(simd, tiles, 0), Self::window(simd, tiles, 1)];
+            let [even, odd] = advance_square(simd, logic, window, self.generations);
+            let (even, odd) = (even & inside, odd & inside);
+
+            let Tile([old_even, old_odd]) = &mut self.to[tile as usize - self.first];
+            let difference = (even ^ u32x16::from_slice(simd, old_even)) | (odd ^ u32x16::from_slice(simd, old_odd));
+            even.store_slice(old_even);
+            odd.store_slice(old_odd);
+            let anywhere = difference.simd_ne(0).to_bitmask() as u32;
+            let in_columns = (difference & strips.columns).simd_ne(0).to_bitmask() as u32;
+            self.changes[changed] = Change { tile, seen_by: strips.seen_by(anywhere, in_columns) };
+            changed += usize::from(anywhere != 0);
+        }
+        changed
+    }
+}

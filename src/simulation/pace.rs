@@ -1,0 +1,36 @@
+//! How many generations to put in the next batch, which cannot be cut short once it runs.
+
+use std::time::Duration;
+
+/// A guess at what one generation costs for each live cell, until one has been timed.
+const SECONDS_PER_CELL: f64 = 0.3e-6;
+/// The fixed cost of a generation, counted in live cells.
+const OVERHEAD_CELLS: f64 = 500.0;
+
+pub struct Pace {
+    seconds_per_cell: f64,
+    /// By what factor the population grew during the last batch.
+    growth: f64,
+    /// Batches lengthen gradually, because a small pattern may be about to explode.
+    longest: u64,
+}
+
+impl Default for Pace {
+    fn default() -> Self {
+        Self { seconds_per_cell: SECONDS_PER_CELL, growth: 1.0, longest: 64 }
+    }
+}
+
+impl Pace {
+    pub fn generations_in(&self, time: Duration, population: u64) -> u64 {
+        let seconds = self.seconds_per_cell * (population as f64 * self.growth + OVERHEAD_CELLS);
+        ((time.as_secs_f64() / seconds) as u64).clamp(1, self.longest)
+    }
+
+    pub fn note(&mut self, generations: u64, took: Duration, before: u64, after: u64) {
+        let [before, after] = [before, after].map(|population| population as f64 + OVERHEAD_CELLS);
+        self.seconds_per_cell = took.as_secs_f64() / generations as f64 / before.midpoint(after);
+        self.growth = (after / before).max(1.0);
+        self.longest = (4 * generations).clamp(64, 1 << 14);
+    }
+}
