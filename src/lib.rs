@@ -13,3 +13,4 @@ pub mod rule;
 pub mod simulation;
 pub mod table;
 pub mod text;
+pub mod tui;

@@ -15,6 +15,13 @@ static RECEIVED: LazyLock<Arc<AtomicUsize>> = LazyLock::new(|| Arc::new(AtomicUs
 pub fn catch(signals: &[i32], cancel: &Cancel) -> Result<()> {
     for &signal in signals {
         flag::register_conditional_shutdown(signal, 128 + signal, cancel.flag())?;
+    }
+    note(signals, cancel)
+}
+
+/// Like [`catch`], but a second signal does no more than the first, for callers that must clean up.
+pub fn note(signals: &[i32], cancel: &Cancel) -> Result<()> {
+    for &signal in signals {
         flag::register_usize(signal, Arc::clone(&RECEIVED), signal as usize)?;
         flag::register(signal, cancel.flag())?;
     }

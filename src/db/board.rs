@@ -104,6 +104,14 @@ impl Board {
         bail!("{user} knows only x and y, and would lose the column `{name}`")
     }
 
+    /// A stock step that cannot compute the new rule gives way to one that can.
+    pub fn set_rule(&mut self, rule: Rule) {
+        self.rule = rule;
+        if self.step().check_computes(&rule).is_err() {
+            self.choice = StepChoice::ByRule;
+        }
+    }
+
     /// This board under another rule and step, and with other columns.
     pub fn with(self, rule: Rule, choice: StepChoice, extras: &[Column]) -> Board {
         Board { rule, choice, extras: extras.to_vec(), ..self }

@@ -7,7 +7,7 @@ use duckdb::arrow::array::{ArrayRef, AsArray, Int32Array, RecordBatch};
 use duckdb::arrow::datatypes::{Int32Type, UInt8Type};
 
 use super::sql::filled;
-use super::{Board, Column, Database, Stats, StepChoice, Stock, plain};
+use super::{Board, Column, Database, Stats, Stock, plain};
 use crate::geometry::{Cell, CellSet, Layers, Rect};
 use crate::picture::Palette;
 
@@ -226,9 +226,7 @@ impl Database {
                 seed: then.seed,
                 ..before.clone()
             };
-            if before.step().check_computes(&then.rule).is_err() {
-                db.board.choice = StepChoice::ByRule;
-            }
+            db.board.set_rule(then.rule);
             db.install_changes(&before)?;
             db.restore_columns(&then.extras)?;
             db.board.has_plain_cells &= db.board.extras == before.extras;

@@ -30,7 +30,7 @@ use crate::rule::Rule;
 pub use draft::{Draft, Overrides, Place, WrapWithoutBoard};
 pub use format::Format;
 pub use notes::Notes;
-pub use output::{Destination, Output};
+pub use output::{Destination, Output, write_whole};
 pub use read::{Contents, parse, read};
 pub use soup::Soup;
 pub use table_file::{TableFile, TableLayout};

@@ -1,6 +1,6 @@
 //! Where a result is written: to a temporary file that replaces the real one only when it is whole.
 
-use std::fs::{self, Permissions};
+use std::fs::{self, File, Permissions};
 use std::io::{self, BufWriter, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
@@ -80,20 +80,31 @@ impl Output {
     }
 
     pub fn write(self, contents: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
-        let Some((file, path)) = self.file else { return buffered(io::stdout().lock(), contents) };
-        let write = || {
-            if self.destination.gzipped {
-                let mut gzip = GzEncoder::new(file.as_file(), Compression::default());
-                buffered(&mut gzip, contents)?;
-                gzip.finish()?;
-            } else {
-                buffered(file.as_file(), contents)?;
-            }
-            file.as_file().sync_data()?;
-            anyhow::Ok(file.persist(&path).map(drop)?)
+        let (Some(temporary), Some(path)) = (self.file, self.destination.path()) else {
+            return buffered(io::stdout().lock(), contents);
         };
-        write().with_context(|| cannot_write(self.destination.path().unwrap_or(&path)))
+        let written = replace(temporary, |file| {
+            if !self.destination.gzipped {
+                return buffered(file, contents);
+            }
+            let mut gzip = GzEncoder::new(file, Compression::default());
+            buffered(&mut gzip, contents)?;
+            Ok(gzip.finish().map(drop)?)
+        });
+        written.with_context(|| cannot_write(path))
     }
+}
+
+/// Writes any file with the same care.
+pub fn write_whole(path: &Path, bytes: &[u8]) -> Result<()> {
+    let written = temporary_for(path).and_then(|temporary| replace(temporary, |mut file| Ok(file.write_all(bytes)?)));
+    written.with_context(|| cannot_write(path))
+}
+
+fn replace((file, path): (NamedTempFile, PathBuf), contents: impl FnOnce(&File) -> Result<()>) -> Result<()> {
+    contents(file.as_file())?;
+    file.as_file().sync_data()?;
+    Ok(file.persist(path).map(drop)?)
 }
 
 fn buffered(out: impl Write, contents: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {

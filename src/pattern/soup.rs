@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 
 use super::{Capacity, Draft, Place};
-use crate::geometry::{Cell, CellSetBuilder, Size};
+use crate::geometry::{Cell, CellSetBuilder, Size, Topology};
 
 const MAX_AREA: u128 = 1 << 32;
 
@@ -17,6 +17,13 @@ pub struct Soup {
 
 impl Soup {
     pub const DEFAULT_DENSITY: f64 = 0.35;
+
+    /// A soup that fills a small board, or else a window on the board.
+    pub fn filling(board: Topology, window: Size, seed: u64) -> Soup {
+        let side = |window: i64, board: Option<i64>| board.filter(|&board| board <= 1024).unwrap_or(window.min(1024));
+        let size = Size { width: side(window.width, board.width()), height: side(window.height, board.height()) };
+        Soup { size, density: Soup::DEFAULT_DENSITY, seed }
+    }
 
     /// A seed that is different each time and short enough to type again.
     pub fn fresh_seed() -> u64 {

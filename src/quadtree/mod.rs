@@ -105,7 +105,7 @@ impl Quadtree {
 
     pub fn to_cells(&self) -> CellSet {
         let mut cells = CellSetBuilder::default();
-        self.for_each_strip(LEAF_LEVEL, &mut |top, leaves| {
+        self.for_each_strip(LEAF_LEVEL, |top, leaves| {
             for y in 0..Leaf::SIDE {
                 for &(x, id) in leaves {
                     cells.add_bits(Cell::new(x, top + y as i64), self.store.leaf(id).row(y).into());
@@ -121,14 +121,14 @@ impl Quadtree {
             return self.to_cells().shrunk(shrink);
         }
         let mut cells = CellSetBuilder::default();
-        self.for_each_strip(shrink, &mut |top, squares| {
+        self.for_each_strip(shrink, |top, squares| {
             squares.iter().for_each(|&(x, _)| cells.add(Cell::new(x, top).shrunk(shrink)));
         });
         cells.finish()
     }
 
     /// Visits the non-empty squares of one level in reading order: a strip's top, then each square's left and id.
-    fn for_each_strip(&self, level: Level, visit: &mut dyn FnMut(i64, &[(i64, NodeId)])) {
+    fn for_each_strip(&self, level: Level, mut visit: impl FnMut(i64, &[(i64, NodeId)])) {
         let corner = self.root.corner();
         let mut strips = vec![(self.root.level, corner.y, vec![(corner.x, self.root.id)])];
         while let Some((strip_level, top, squares)) = strips.pop() {

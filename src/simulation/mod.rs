@@ -13,7 +13,7 @@ use crate::db::{Board, Column, Database, Numbering, Outcome, Sink, Snapshot, Ste
 use crate::geometry::{CellSet, Layers};
 use crate::native;
 use crate::pattern::{Capacity, Cells, Notes, Pattern};
-use crate::rule::RuleSpec;
+use crate::rule::{Rule, RuleSpec};
 pub use export::{Export, Summary, export};
 use pace::Pace;
 pub use start::{Loaded, Source, Start, StepRequest, Storage};
@@ -139,14 +139,22 @@ impl Simulation {
         self.database.remove_cells(cells)
     }
 
-    /// Changes the rule, and the board if the rule has a suffix. A step that cannot compute the rule is let go.
+    /// Adds a pattern's cells, and with them its rule if it needs another.
+    pub fn stamp(&mut self, layers: &Layers, rule: Option<Rule>) -> Result<()> {
+        self.database.transaction(|db| {
+            rule.map_or(Ok(()), |rule| db.change_board(false, |board| board.set_rule(rule)))?;
+            db.add_cells(layers)
+        })
+    }
+
+    /// Changes the rule, and the board if the rule has a suffix. A custom step gives way to the rule.
     pub fn set_rule(&mut self, spec: RuleSpec) -> Result<()> {
         self.database.change_board(false, |board| {
-            let step = board.step();
-            if step.stock().is_none() || step.check_computes(&spec.rule).is_err() {
+            if board.step().stock().is_none() {
                 board.choice = StepChoice::ByRule;
             }
-            (board.rule, board.topology) = (spec.rule, spec.topology.unwrap_or(board.topology));
+            board.set_rule(spec.rule);
+            board.topology = spec.topology.unwrap_or(board.topology);
         })
     }
 

@@ -53,6 +53,8 @@ pub struct Start {
 pub struct Loaded {
     pub pattern: Pattern,
     pub seed: Option<u64>,
+    /// Whether the file names a rule, and is not just taken to be Life.
+    pub states_rule: bool,
     /// The file, if it has columns beyond x and y, which only DuckDB can hold.
     table: Option<(TableFile, Vec<Column>)>,
 }
@@ -66,7 +68,9 @@ impl Source {
             Source::Text { name, text } => (name.clone(), None, pattern::parse(text.as_bytes(), &name, capacity)?),
             Source::Soup(soup) => ("--soup".to_string(), Some(soup.seed), Contents::Draft(soup.draft(capacity)?)),
             Source::Empty => ("the empty board".to_string(), None, Contents::Draft(Draft::default())),
-            Source::Pattern(pattern) => return Ok(Loaded { pattern: *pattern, seed: None, table: None }),
+            Source::Pattern(pattern) => {
+                return Ok(Loaded { pattern: *pattern, seed: None, states_rule: true, table: None });
+            }
         };
         let resolve = || {
             let (draft, table) = match contents {
@@ -76,14 +80,15 @@ impl Source {
                     (draft, (!extras.is_empty()).then_some((file, extras)))
                 }
             };
-            anyhow::Ok(Loaded { pattern: draft.resolve(overrides, notices)?, seed, table })
+            let states_rule = draft.rule.is_some();
+            anyhow::Ok(Loaded { pattern: draft.resolve(overrides, notices)?, seed, states_rule, table })
         };
         resolve().context(name)
     }
 }
 
 impl Loaded {
-    fn rule(&self) -> Rule {
+    pub fn rule(&self) -> Rule {
         if let Law::Rule(rule) = self.pattern.law { rule } else { Rule::life() }
     }
 
@@ -225,10 +230,7 @@ impl Simulation {
             db.clear_cells()?;
             db.change_board(false, |board| {
                 if let Law::Rule(rule) = loaded.pattern.law {
-                    if board.step().check_computes(&rule).is_err() {
-                        board.choice = StepChoice::ByRule;
-                    }
-                    board.rule = rule;
+                    board.set_rule(rule);
                 }
                 (board.topology, board.seed) = (loaded.pattern.topology, loaded.seed.or(board.seed));
             })?;

@@ -1,0 +1,115 @@
+//! The SQL console: what is being typed, what was, and the last answer.
+
+use ratatui_textarea::{CursorMove, DataCursor, TextArea};
+
+use super::worker::{Answer, Rows};
+use crate::db::lexer;
+use crate::table::{Layout, shown};
+
+#[derive(Default)]
+pub struct Console {
+    pub input: TextArea<'static>,
+    history: Vec<String>,
+    /// How far back in the history the input is from, and what was being typed before going there.
+    recalled: usize,
+    draft: String,
+    /// The request that is being answered.
+    pub running: Option<u64>,
+    pub shown: Shown,
+    pub scroll: (usize, usize),
+    /// The query whose cells are lit, which can be pinned.
+    pub lit_query: Option<String>,
+    pub is_pinned: bool,
+}
+
+#[derive(Default)]
+pub enum Shown {
+    #[default]
+    Welcome,
+    Table(TextTable),
+    Did(String),
+    Failed(String),
+}
+
+pub struct TextTable {
+    pub header: [String; 2],
+    pub lines: Vec<String>,
+    pub is_cut: bool,
+}
+
+impl TextTable {
+    pub fn new(rows: &Rows, most: usize) -> Self {
+        let mut layout = Layout::new(&rows.columns);
+        let values: Vec<Vec<_>> = rows
+            .values
+            .iter()
+            .take(most)
+            .map(|row| row.iter().map(|value| shown(value.as_deref())).collect())
+            .collect();
+        values.iter().for_each(|row| layout.fit(row));
+        let line = |row: &Vec<_>| {
+            let mut line = String::new();
+            layout.write(row, &mut line);
+            line
+        };
+        Self { header: layout.header(), lines: values.iter().map(line).collect(), is_cut: rows.is_cut }
+    }
+}
+
+impl Console {
+    fn text(&self) -> String {
+        self.input.lines().join("\n")
+    }
+
+    fn set_text(&mut self, text: &str) {
+        self.input = TextArea::from(text.split('\n'));
+        self.input.move_cursor(CursorMove::Bottom);
+        self.input.move_cursor(CursorMove::End);
+    }
+
+    /// Takes the input if it is a finished statement, and else starts a new line in it.
+    pub fn enter(&mut self) -> Option<String> {
+        let text = self.text();
+        if lexer::is_unfinished(&text) {
+            self.input.insert_newline();
+            return None;
+        }
+        lexer::statements(&text).first()?;
+        self.history.retain(|earlier| *earlier != text);
+        self.history.push(text.clone());
+        self.recalled = 0;
+        self.set_text("");
+        Some(text)
+    }
+
+    /// Moves a line up or down, or from the input's first or last line, through the history.
+    pub fn move_by(&mut self, lines: isize) {
+        let DataCursor(row, _) = self.input.cursor();
+        if row.checked_add_signed(lines).is_some_and(|row| row < self.input.lines().len()) {
+            return self.input.move_cursor(if lines < 0 { CursorMove::Up } else { CursorMove::Down });
+        }
+        if self.recalled == 0 {
+            self.draft = self.text();
+        }
+        self.recalled = self.recalled.saturating_add_signed(-lines).min(self.history.len());
+        let text = self.history.get(self.history.len() - self.recalled).unwrap_or(&self.draft).clone();
+        self.set_text(&text);
+    }
+
+    pub fn show(&mut self, answer: Answer) {
+        self.scroll = (0, 0);
+        self.shown = match answer {
+            Answer::Failed(message) => Shown::Failed(message),
+            Answer::Did(what) => Shown::Did(what),
+            Answer::Rows(rows, lit_query) => {
+                if rows.places().is_some() {
+                    self.is_pinned = false;
+                }
+                if !self.is_pinned {
+                    self.lit_query = lit_query;
+                }
+                Shown::Table(TextTable::new(&rows, usize::MAX))
+            }
+        };
+    }
+}

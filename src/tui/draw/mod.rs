@@ -1,0 +1,102 @@
+//! Drawing the state. Nothing here changes it, except to note where the board went and to limit scrolling.
+
+mod board;
+mod dialogs;
+mod footer;
+mod panes;
+
+use ratatui::Frame;
+use ratatui::layout::{Constraint, Layout, Rect as Area};
+use ratatui::style::Style;
+use ratatui::text::{Line, Span};
+use ratatui::widgets::{Block, Borders, Paragraph, Wrap};
+use ratatui_textarea::TextArea;
+
+use super::app::{App, Mode};
+use super::theme::{Role, Theme};
+use crate::text::printable_lines;
+
+pub const FOOTER_ROWS: u16 = 2;
+const SMALLEST: (u16, u16) = (24, 6);
+/// Wide enough for the shipped queries' longest lines.
+const SIDE_COLUMNS: u16 = 83;
+
+pub struct Panes {
+    pub board: Area,
+    side: Area,
+    console: Area,
+    footer: Area,
+}
+
+impl Panes {
+    pub fn of(app: &App, screen: Area) -> Panes {
+        let has_side = app.shows_step || matches!(app.mode, Mode::Lesson(_));
+        let side_columns = if has_side { SIDE_COLUMNS.min(screen.width / 2 + screen.width / 12) } else { 0 };
+        let console_rows = if let Mode::Console = app.mode { (screen.height / 2).min(20) } else { 0 };
+        let rows = [Constraint::Fill(1), Constraint::Length(console_rows), Constraint::Length(FOOTER_ROWS)];
+        let [top, console, footer] = Layout::vertical(rows).areas(screen);
+        let [board, side] = Layout::horizontal([Constraint::Fill(1), Constraint::Length(side_columns)]).areas(top);
+        Panes { board, side, console, footer }
+    }
+}
+
+/// Whether the step's pane can open by itself without crowding the board.
+pub fn has_room_for_step(app: &App) -> bool {
+    let board = &app.frame.board;
+    let needed = board.topology.width().or(board.stats.bounds.map(|bounds| bounds.size().width)).unwrap_or(0);
+    app.viewport.zoom() == 0 && i64::from(app.viewport.area.width) >= i64::from(SIDE_COLUMNS) + needed.max(76)
+}
+
+pub fn screen(frame: &mut Frame, app: &mut App) {
+    let screen = frame.area();
+    if screen.width < SMALLEST.0 || screen.height < SMALLEST.1 {
+        return frame.render_widget(Paragraph::new("Window too small. q quits.").wrap(Wrap { trim: true }), screen);
+    }
+    let panes = Panes::of(app, screen);
+    app.viewport.area = panes.board;
+    board::Scene::live(app).draw(frame.buffer_mut(), &app.theme);
+    match app.mode {
+        Mode::Lesson(_) => panes::lesson(frame, panes.side, app),
+        _ if app.shows_step => panes::step(frame, panes.side, app),
+        _ => {}
+    }
+    let above_footer = Area { height: screen.height - FOOTER_ROWS, ..screen };
+    match &app.mode {
+        Mode::Console => panes::console(frame, panes.console, app),
+        Mode::Menu(menu) => dialogs::menu(frame, above_footer, menu, &app.theme),
+        Mode::Help => dialogs::help(frame, above_footer, app),
+        _ => {}
+    }
+    footer::draw(frame, panes.footer, app);
+}
+
+/// Draws a titled panel, and returns the area inside it.
+fn panel(frame: &mut Frame, area: Area, borders: Borders, title: &str, theme: &Theme) -> Area {
+    let block = Block::new()
+        .borders(borders)
+        .border_type(ratatui::widgets::BorderType::Rounded)
+        .border_style(theme.text(Role::Faint))
+        .title(Span::styled(format!(" {} ", crate::text::printable(title)), theme.text(Role::Accent)))
+        .padding(ratatui::widgets::Padding::horizontal(1))
+        .style(theme.panel());
+    let inside = block.inner(area);
+    frame.render_widget(ratatui::widgets::Clear, area);
+    frame.render_widget(block, area);
+    inside
+}
+
+/// Text that may come from a file or a query, a line at a time.
+fn plain_lines(text: &str, style: Style) -> Vec<Line<'static>> {
+    printable_lines(text).lines().map(|line| Line::styled(line.to_string(), style)).collect()
+}
+
+/// Draws a prompt and, after it, what is being typed.
+fn input(frame: &mut Frame, area: Area, prompt: &str, typed: &TextArea, theme: &Theme) {
+    let prompt = Span::styled(prompt, theme.text(Role::Accent));
+    let [left, right] =
+        Layout::horizontal([Constraint::Length(prompt.width() as u16), Constraint::Fill(1)]).areas(area);
+    frame.render_widget(prompt, left);
+    frame.render_widget(typed, right);
+    // The editor underlines the line with the cursor, which is every line here.
+    frame.buffer_mut().set_style(right, Style::new().not_underlined());
+}

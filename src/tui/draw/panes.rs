@@ -1,0 +1,146 @@
+//! The SQL beside and below the board: the step query, the lesson and the console.
+
+use ratatui::Frame;
+use ratatui::layout::{Constraint, Layout, Rect as Area};
+use ratatui::style::Modifier;
+use ratatui::text::{Line, Span};
+use ratatui::widgets::{Borders, Paragraph, Wrap};
+
+use super::{panel, plain_lines};
+use crate::db::lexer::{self, Kind};
+use crate::text::{counted, printable_lines};
+use crate::tui::app::{App, Mode};
+use crate::tui::console::{Shown, TextTable};
+use crate::tui::lesson::{PAGES, Page};
+use crate::tui::theme::{Role, Theme};
+
+const WELCOME: &str = "\
+Ask the live board anything, or change it. Rows with x and y light up.
+  FROM neighbour_counts WHERE n = 3 AND NOT alive
+  SELECT name, count(*) FROM objects GROUP BY name
+  DELETE FROM cells WHERE x < 10
+  SHOW TABLES";
+
+/// SQL in colour, with one name picked out.
+fn highlighted(sql: &str, picked: &str, theme: &Theme) -> Vec<Line<'static>> {
+    let sql = printable_lines(sql);
+    let (mut lines, mut done) = (vec![Line::default()], 0);
+    for token in lexer::tokens(&sql) {
+        let style = match token.kind {
+            Kind::Comment => theme.text(Role::Faint),
+            Kind::Number | Kind::Text => theme.text(Role::Literal),
+            Kind::Word if token.is(picked) => theme.text(Role::Accent).add_modifier(Modifier::BOLD),
+            Kind::Word if token.is_one_of(lexer::KEYWORDS) => theme.text(Role::Keyword),
+            _ => theme.text(Role::Text),
+        };
+        for (index, piece) in sql[done..token.end()].split('\n').enumerate() {
+            lines.extend((index > 0).then(Line::default));
+            lines.last_mut().into_iter().for_each(|line| line.push_span(Span::styled(piece.to_string(), style)));
+        }
+        done = token.end();
+    }
+    lines
+}
+
+/// Draws wrapped lines from `scroll` on, having first kept that within them.
+fn scrolled(frame: &mut Frame, area: Area, lines: Vec<Line>, scroll: &mut usize) {
+    let text = Paragraph::new(lines).wrap(Wrap { trim: false });
+    let hidden = text.line_count(area.width).saturating_sub(area.height.into());
+    *scroll = hidden.min(*scroll);
+    frame.render_widget(text.scroll((*scroll as u16, 0)), area);
+    if *scroll < hidden && area.width > 8 {
+        frame.render_widget(
+            Line::from(" ↓ PgDn").right_aligned(),
+            Area { y: area.y.saturating_sub(1), height: 1, ..area },
+        );
+    }
+}
+
+pub fn step(frame: &mut Frame, area: Area, app: &mut App) {
+    let (step, theme) = (&app.frame.step, &app.theme);
+    let title = format!("step: {}{}", step.name(), if step.stock().is_some() { "" } else { " (custom)" });
+    let inside = panel(frame, area, Borders::LEFT, &title, theme);
+    let mut lines = Vec::new();
+    if let Some(failure) = &app.editor.failure {
+        lines.extend(plain_lines(failure, theme.text(Role::Bad)));
+        lines.extend([
+            Line::styled("The board and this step are as they were; e edits.", theme.text(Role::Accent)),
+            Line::default(),
+        ]);
+    }
+    lines.extend(highlighted(step.text(), "", theme));
+    scrolled(frame, inside, lines, &mut app.scroll);
+}
+
+pub fn lesson(frame: &mut Frame, area: Area, app: &mut App) {
+    let Mode::Lesson(lesson) = &app.mode else { return };
+    let (page, theme) = (lesson.page, &app.theme);
+    let title = format!("How it works {}/{}: {}", page as usize + 1, PAGES.len(), page.name());
+    let inside = panel(frame, area, Borders::LEFT, &title, theme);
+    let Some(excerpt) = page.excerpt(&app.frame.step) else {
+        let missing = if matches!(page, Page::Cells | Page::Deltas) { "does not read" } else { "has no CTE called" };
+        let text = format!(
+            "The step '{}' {missing} `{}`, so this page has nothing to show.",
+            app.frame.step.name(),
+            page.name()
+        );
+        return scrolled(frame, inside, plain_lines(&text, theme.text(Role::Accent)), &mut app.scroll);
+    };
+    let mut lines = vec![Line::from(page.explanation()), Line::default()];
+    lines.extend(highlighted(excerpt, page.name(), theme));
+    lines.push(Line::default());
+    match &lesson.result {
+        None => {}
+        Some(Err(failure)) => lines.extend(plain_lines(failure, theme.text(Role::Bad))),
+        Some(Ok(rows)) => {
+            let place = if page == Page::Deltas { "" } else { " on screen" };
+            lines.push(Line::styled(
+                format!("{}{place}:", counted(rows.values.len() as u64, "row")),
+                theme.text(Role::Accent),
+            ));
+            let table = TextTable::new(rows, 8);
+            lines.extend(table.header.map(|line| Line::styled(line, theme.text(Role::Faint))));
+            lines.extend(
+                table.lines.into_iter().chain((rows.values.len() > 8).then(|| " …".to_string())).map(Line::from),
+            );
+        }
+    }
+    scrolled(frame, inside, lines, &mut app.scroll);
+}
+
+pub fn console(frame: &mut Frame, area: Area, app: &mut App) {
+    let (console, theme) = (&mut app.console, &app.theme);
+    let title = match &console.shown {
+        _ if console.running.is_some() => "SQL: running; Esc interrupts".to_string(),
+        Shown::Table(table) if table.is_cut => format!("SQL: cut after the first {} rows", table.lines.len()),
+        Shown::Table(table) => format!("SQL: {}", counted(table.lines.len() as u64, "row")),
+        _ => "SQL".to_string(),
+    };
+    let inside = panel(frame, area, Borders::TOP, &title, theme);
+    let input_rows = (console.input.lines().len() as u16).min(inside.height.div_ceil(2));
+    let [result, input] = Layout::vertical([Constraint::Fill(1), Constraint::Length(input_rows)]).areas(inside);
+    super::input(frame, input, "life> ", &console.input, theme);
+    let lines = match &console.shown {
+        Shown::Welcome => plain_lines(WELCOME, theme.text(Role::Faint)),
+        Shown::Did(what) => plain_lines(what, theme.text(Role::Good)),
+        Shown::Failed(failure) => plain_lines(failure, theme.text(Role::Bad)),
+        Shown::Table(table) => {
+            let (room, (top, left)) = (usize::from(result.height.saturating_sub(2)), &mut console.scroll);
+            *top = table.lines.len().saturating_sub(room).min(*top);
+            *left = table.header[1].chars().count().saturating_sub(result.width.into()).min(*left);
+            let header = table
+                .header
+                .iter()
+                .zip([Role::Keyword, Role::Faint])
+                .map(|(line, role)| Line::styled(line, theme.text(role)));
+            let lines: Vec<_> =
+                header.chain(table.lines.iter().skip(*top).take(room).map(|line| Line::from(line.as_str()))).collect();
+            if table.lines.len() > room {
+                let shown = format!(" rows {}-{} ", *top + 1, *top + room);
+                frame.render_widget(Line::from(shown).right_aligned(), Area { height: 1, ..area });
+            }
+            return frame.render_widget(Paragraph::new(lines).scroll((0, *left as u16)), result);
+        }
+    };
+    scrolled(frame, result, lines, &mut console.scroll.0);
+}

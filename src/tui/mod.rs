@@ -1,0 +1,127 @@
+//! The viewer. A key becomes an intent, the intent changes the state, and the state is drawn.
+//! A worker thread owns the simulation, and sends a frame whenever the board changes.
+
+mod actions;
+mod app;
+mod console;
+mod draw;
+mod keys;
+mod lesson;
+mod menu;
+mod pointer;
+mod step_editor;
+mod terminal;
+mod theme;
+mod viewport;
+mod worker;
+
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use crossterm::event::{self, Event, KeyEventKind};
+use ratatui::layout::Rect as Area;
+
+use crate::cancel::{Cancel, Interrupted};
+use crate::geometry::Size;
+use crate::simulation::Simulation;
+use app::{App, Errand};
+use terminal::Terminal;
+use theme::Theme;
+use worker::{Reply, Request, Worker};
+
+pub struct Settings {
+    pub is_paused: bool,
+    /// `None` guesses from the environment.
+    pub is_light: Option<bool>,
+    pub notices: Vec<String>,
+}
+
+fn screen() -> Result<Area> {
+    let (columns, rows) = crossterm::terminal::size()?;
+    Ok(Area::new(0, 0, columns, rows))
+}
+
+/// How many cells fill the window at the usual zoom.
+pub fn window_size() -> Result<Size> {
+    let screen = screen()?;
+    Ok(Size {
+        width: screen.width.max(1).into(),
+        height: 2 * i64::from(screen.height.saturating_sub(draw::FOOTER_ROWS).max(1)),
+    })
+}
+
+/// Runs until the user quits or `signalled` is set. `cancel` must be the simulation's own.
+pub fn run(simulation: Simulation, cancel: Cancel, signalled: &Cancel, settings: Settings) -> Result<()> {
+    let (worker, frame) = Worker::start(simulation, cancel)?;
+    let mut theme = Theme::from_environment();
+    theme.is_light = settings.is_light.unwrap_or(theme.is_light);
+    let mut app = App::new(worker, frame, theme);
+    app.viewport.area = draw::Panes::of(&app, screen()?).board;
+    app.fit(0);
+    app.shows_step = draw::has_room_for_step(&app);
+    app.set_playing(!settings.is_paused);
+    app.notify(settings.notices.join("; "));
+
+    let outcome = Terminal::take().and_then(|mut terminal| interact(&mut app, &mut terminal, signalled));
+    // The terminal is back to normal here, so a further Ctrl-C is a signal, and ends the wait.
+    signalled.clear();
+    app.worker.finish(signalled).and(outcome)
+}
+
+fn interact(app: &mut App, terminal: &mut Terminal, signalled: &Cancel) -> Result<()> {
+    let mut is_stale = true;
+    loop {
+        signalled.check()?;
+        while let Some(reply) = app.worker.receive()? {
+            is_stale |= !matches!(reply, Reply::Done(_)) || !app.wet_paint.is_empty() || app.console.running.is_some();
+            app.receive(reply);
+        }
+        is_stale |= app.errand.is_some();
+        match app.errand.take() {
+            Some(Errand::Quit) => return Ok(()),
+            Some(Errand::Abort) => return Err(Interrupted.into()),
+            Some(Errand::EditStep) => edit_step(app, terminal),
+            Some(Errand::Copy(text)) => {
+                terminal.copy(&text)?;
+                app.notify("copied the board as RLE, if the terminal lets programs set the clipboard");
+            }
+            None => {}
+        }
+        // Before drawing, so that the worker computes the next frame meanwhile.
+        is_stale |= app.tick();
+        if std::mem::take(&mut is_stale) {
+            terminal.draw(|frame| draw::screen(frame, app))?;
+            app.tick();
+        }
+        // Events that have piled up are all taken before the next drawing, but cannot hold it up for long.
+        let (mut patience, mut first) = (app.patience(), None);
+        while app.errand.is_none()
+            && first.is_none_or(|first: Instant| first.elapsed().as_millis() < 15)
+            && event::poll(patience)?
+        {
+            is_stale |= take(app, event::read()?);
+            (patience, first) = (Duration::ZERO, first.or(Some(Instant::now())));
+        }
+    }
+}
+
+/// Says whether the screen may have changed.
+fn take(app: &mut App, event: Event) -> bool {
+    match event {
+        Event::Key(key) if key.kind != KeyEventKind::Release => app.press(key),
+        Event::Paste(text) => app.paste(text),
+        Event::Mouse(mouse) => return app.point(mouse),
+        _ => {}
+    }
+    true
+}
+
+fn edit_step(app: &mut App, terminal: &mut Terminal) {
+    let was_playing = app.is_playing();
+    app.set_playing(false);
+    match app.editor.edit(&app.frame.step, terminal) {
+        Ok(step) => step.into_iter().for_each(|step| _ = app.worker.send(Request::Step(step))),
+        Err(error) => app.complain(format!("{error:#}")),
+    }
+    app.set_playing(was_playing);
+}
