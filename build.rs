@@ -17,6 +17,13 @@ ducklife needs DuckDB's library and could not get it. Any one of these will do:
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");
     println!("cargo::rerun-if-env-changed=DUCKDB_LIB_DIR");
+    // Tests that need a collection of patterns are reported as ignored without it.
+    for (variable, flag) in [("LIFEWIKI", "has_lifewiki"), ("GOLLY_PATTERNS", "has_golly")] {
+        println!("cargo::rerun-if-env-changed={variable}\ncargo::rustc-check-cfg=cfg({flag})");
+        if env::var_os(variable).is_some() {
+            println!("cargo::rustc-cfg={flag}");
+        }
+    }
     if env::var_os("CARGO_FEATURE_BUNDLED").is_some() {
         return;
     }

@@ -1,15 +1,7 @@
 -- What can be queried beside the tables. A table of the user's with the same name comes first.
 
--- Every place that is alive or has a live neighbour.
 CREATE OR REPLACE VIEW memory.main.neighbour_counts AS
-WITH votes AS (
-  SELECT wrap_x(x + dx, y + dy) AS x, wrap_y(x + dx, y + dy) AS y, 1 AS n, false AS alive
-  FROM life.main.cells CROSS JOIN life.main.deltas
-  WHERE {is_alive}
-  UNION ALL
-  SELECT x, y, 0, true FROM life.main.cells WHERE {is_alive}
-)
-SELECT x, y, sum(n)::INTEGER AS n, bool_or(alive) AS alive FROM votes WHERE on_board(x, y) GROUP BY x, y;
+{neighbour_counts};
 
 -- Cells that are alive in a generation and were not in the one before. The first recorded generation has none.
 CREATE OR REPLACE VIEW memory.main.births AS

@@ -11,4 +11,4 @@ WITH RECURSIVE ducklife_run(generation, {columns}) AS (
     WHERE generation <= {count}
   )
 )
-FROM ducklife_run WHERE generation > 0
+{summary}

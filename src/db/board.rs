@@ -148,7 +148,8 @@ pub(super) struct Record {
     topology: Topology,
     seed: Option<u64>,
     rule: Rule,
-    is_custom: bool,
+    /// As `board.rule` spells it.
+    law: String,
     custom_step: Option<(String, String)>,
 }
 
@@ -157,7 +158,7 @@ impl Record {
         let step = board.step();
         let custom_step = step.stock().is_none().then(|| (step.name().to_string(), step.text().to_string()));
         let Board { generation, topology, seed, rule, .. } = *board;
-        Record { generation, topology, seed, rule, is_custom: board.law() == Law::Custom, custom_step }
+        Record { generation, topology, seed, rule, law: board.law().to_string(), custom_step }
     }
 }
 
@@ -284,13 +285,13 @@ impl Database {
         self.run(&filled!(
             "engine/write_board.sql",
             generation = board.generation,
-            law = literal(&board.law().to_string()),
+            law = literal(&record.law),
             width = or_null(board.topology.width()),
             height = or_null(board.topology.height()),
             edges = literal(&board.topology.edges().to_string()),
             seed = or_null(board.seed),
         ))?;
-        if record.is_custom {
+        if record.law == Law::CUSTOM {
             let (name, query, rule) = (or_null(name), or_null(query), literal(&board.rule.to_string()));
             self.run(&format!(
                 "INSERT INTO life.main.custom_step (name, query, rule) VALUES ({name}, {query}, {rule})"
@@ -337,7 +338,7 @@ impl Database {
         let topology = Topology::new(width, height, edges.context("board.edges must not be NULL")?.parse()?)?;
         let law = law.context("board.rule must not be NULL")?;
         if law != Law::CUSTOM {
-            return Ok(Record { generation, topology, seed, rule: law.parse()?, is_custom: false, custom_step: None });
+            return Ok(Record { generation, topology, seed, rule: law.parse()?, law, custom_step: None });
         }
         let mut steps: Vec<(Text, Text, Text)> =
             self.rows("SELECT name, query, rule FROM life.main.custom_step", |row| row.try_into())?;
@@ -345,6 +346,6 @@ impl Database {
             bail!("board.rule can be 'custom' only while `custom_step` has one row, which --step puts there");
         };
         let custom_step = query.map(|query| (name.unwrap_or_default(), query));
-        Ok(Record { generation, topology, seed, rule: rule.parse()?, is_custom: true, custom_step })
+        Ok(Record { generation, topology, seed, rule: rule.parse()?, law, custom_step })
     }
 }

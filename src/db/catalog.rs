@@ -87,6 +87,10 @@ impl Catalog {
         self.0.iter().filter(move |entry| entry.name.eq_ignore_ascii_case(name))
     }
 
+    pub fn has(&self, name: &str) -> bool {
+        self.named(name).next().is_some()
+    }
+
     /// Whether `name` is a table of the board's database, and not a view.
     pub fn has_table(&self, name: &str) -> bool {
         self.named(name).any(|entry| entry.kind == "table" && !entry.is_temporary)

@@ -3,6 +3,8 @@
 //! The board's tables are in an attached database called `life`, in memory or in a file. The step's macros are
 //! temporary, and the views of `sql/views.sql` are in `memory`, so a file holds nothing but tables.
 
+mod batch;
+mod bitwise;
 mod board;
 mod catalog;
 mod cells;

@@ -46,9 +46,12 @@ pub fn locate_in(inner: &str, outer: &str, error: duckdb::Error) -> anyhow::Erro
     let Some((cause, place)) = message.split_once("\n\nLINE ") else { return anyhow::anyhow!(message) };
     let relative = || {
         let (number, excerpt) = place.split_once(':')?;
-        let line = number.parse::<usize>().ok()?.checked_sub(outer[..outer.find(inner)?].matches('\n').count())?;
-        let width = number.len();
-        (1..=inner.lines().count()).contains(&line).then(|| format!("\n\nLINE {line:width$}:{excerpt}"))
+        let lines_before = |text: &str| Some(text[..text.find(inner.trim_start())?].matches('\n').count());
+        let line = (number.parse::<usize>().ok()? + lines_before(inner)?).checked_sub(lines_before(outer)?)?;
+        // The caret under the excerpt moves with the number's width.
+        let caret = format!("\n{}", " ".repeat(line.to_string().len()));
+        let excerpt = excerpt.replacen(&format!("\n{}", " ".repeat(number.len())), &caret, 1);
+        (1..=inner.lines().count()).contains(&line).then(|| format!("\n\nLINE {line}:{excerpt}"))
     };
     anyhow::anyhow!("{cause}{}", relative().unwrap_or_default())
 }

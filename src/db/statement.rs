@@ -60,7 +60,7 @@ impl Database {
         let as_cte = format!("WITH changed AS (\n{statement}\n) SELECT {spelt} FROM changed");
         let is_spelt = is_returning && lexer::is_balanced(statement) && self.connection.prepare(&as_cte).is_ok();
         let (columns, batches) = self.transaction(|db| {
-            let result = db.write_guarded(if is_spelt { &as_cte } else { statement })?;
+            let result = db.write_guarded(&[if is_spelt { &as_cte } else { statement }])?;
             db.settle().map_err(|error| error.context("the statement was undone"))?;
             Ok(result)
         })?;
@@ -94,28 +94,33 @@ impl Database {
         Ok(true)
     }
 
-    /// Runs a statement inside a transaction, unless it would get out of that or replace what ducklife relies on.
-    pub(super) fn write_guarded(&mut self, statement: &str) -> Result<(Vec<String>, Vec<RecordBatch>)> {
-        let tokens: Vec<_> = lexer::code(statement).collect();
-        check_allowed(&tokens)?;
+    /// Runs statements inside a transaction, unless they would get out of that or replace what ducklife relies on.
+    /// Returns the last one's result.
+    pub(super) fn write_guarded(&mut self, statements: &[&str]) -> Result<(Vec<String>, Vec<RecordBatch>)> {
+        statements.iter().try_for_each(|statement| check_allowed(&lexer::code(statement).collect::<Vec<_>>()))?;
+        let tokens: Vec<_> = statements.iter().flat_map(|statement| lexer::code(statement)).collect();
         let macros_before =
             (mentions(&tokens, "MACRO") || mentions(&tokens, "FUNCTION")).then(|| self.macros()).transpose()?;
         let rule_table_before =
             tokens.iter().any(|token| token.names("rule_table")).then(|| self.catalog()).transpose()?;
 
-        let run = || {
+        let run = |statement| {
             let mut prepared = self.connection.prepare(statement)?;
             let batches = prepared.stream_arrow([])?;
             let columns = batches.get_schema().fields().iter().map(|field| field.name().clone()).collect();
             Ok((columns, batches.collect::<duckdb::Result<_>>()?))
         };
-        let result = run().map_err(|error| locate_in(statement, statement, error))?;
+        let result = statements.iter().try_fold(Default::default(), |_, statement| {
+            run(statement.trim_start()).map_err(|error| locate_in(statement, statement.trim_start(), error))
+        });
 
         // A setting is not undone with the transaction.
-        if self.row("SELECT current_setting('search_path')", |row| row.get::<_, String>(0))? != SEARCH_PATH {
+        let search_path = self.row("SELECT current_setting('search_path')", |row| row.get::<_, String>(0));
+        if search_path.is_ok_and(|path| path != SEARCH_PATH) {
             self.run(&format!("SET search_path = '{SEARCH_PATH}'"))?;
             bail!("the search path must stay as it is; name another database's tables in full, such as other.cells");
         }
+        let result = result?;
         if let Some(before) = rule_table_before {
             let is_intact = before.rule_table_oid() == self.catalog()?.rule_table_oid();
             ensure!(

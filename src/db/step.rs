@@ -15,13 +15,15 @@ pub enum Stock {
     Life,
     RuleTable,
     Generations,
+    Bitwise,
 }
 
 /// Fixed here, not computed from the embedded files, so that an edit to those makes a step custom.
-const FINGERPRINTS: [(Stock, u64); 3] = [
+const FINGERPRINTS: [(Stock, u64); 4] = [
     (Stock::Life, 0x2588_6e51_18ee_72df),
     (Stock::RuleTable, 0x68ad_4d2e_5e69_85a8),
     (Stock::Generations, 0x20ce_d335_018f_c851),
+    (Stock::Bitwise, 0x6e1e_ed9a_0c91_3965),
 ];
 
 /// Name and text.
@@ -29,6 +31,7 @@ pub const BUILT_IN_STEPS: &[(&str, &str)] = &[
     ("life", sql_file!("step.sql")),
     ("rule", sql_file!("step_rule.sql")),
     ("generations", sql_file!("step_generations.sql")),
+    ("bitwise", super::bitwise::TEXT),
     ("highlife", sql_file!("examples/highlife.sql")),
     ("age", sql_file!("examples/age.sql")),
     ("immigration", sql_file!("examples/immigration.sql")),
@@ -116,7 +119,8 @@ impl Step {
             None => return Ok(()),
             Some(Stock::Life) => (rule.is_life(), "B3/S23"),
             Some(Stock::RuleTable) => (rule.is_two_state(), "two-state rules"),
-            Some(Stock::Generations) => (true, "Generations rules"),
+            Some(Stock::Generations) => (!rule.is_two_state(), "Generations rules"),
+            Some(Stock::Bitwise) => (rule.is_two_state() && rule.totalistic().is_some(), "totalistic B/S rules"),
         };
         ensure!(fits, "the step '{}' computes only {scope}, not {rule}; leave out --step, or pass --rule", self.name);
         Ok(())

@@ -5,8 +5,8 @@ use std::time::Instant;
 use anyhow::{Context, Result, bail, ensure};
 
 use super::cells::INTEGERS;
-use super::sql::{filled, locate_in, sql_file};
-use super::{Column, Database, Step, StepChoice, Stock};
+use super::sql::{filled, locate_in};
+use super::{Column, Database, Step, StepChoice, Stock, bitwise};
 
 /// Above this many cells, planning costs nothing beside running, and a table in reading order is worth more than a
 /// batch: neighbours are then counted while they are still in the processor's cache.
@@ -20,6 +20,7 @@ pub(super) struct Plan {
     written: String,
     /// The query with any checks around it: exactly the columns of `cells`, one row for each cell.
     query: String,
+    stock: Option<Stock>,
     /// `None` until someone needs to know.
     is_batchable: Option<bool>,
 }
@@ -30,13 +31,15 @@ impl Database {
         let step = self.board.step();
         step.check_computes(&self.board.rule)?;
         let mut set_up = || {
-            for statement in step.parts()?.0 {
-                self.write_guarded(&statement)?;
+            let statements = step.parts()?.0;
+            match step.stock() {
+                Some(_) => statements.iter().try_for_each(|statement| self.run(statement))?,
+                None => _ = self.write_guarded(&statements.iter().map(String::as_str).collect::<Vec<_>>())?,
             }
             self.settle()
         };
         set_up().with_context(|| in_step(&step))?;
-        if step.stock().is_none() { self.plan().map(drop) } else { Ok(()) }
+        self.plan().map(drop)
     }
 
     /// Runs the step once and keeps nothing, to see whether it fails.
@@ -60,7 +63,7 @@ impl Database {
             let mut plan = db.plan()?;
             let is_batchable = match plan.is_batchable {
                 Some(known) => known,
-                None => db.proves_batchable(&plan.written)?,
+                None => db.proves_batchable(&db.with_neighbour_counts(&plan.written)?)?,
             };
             plan.is_batchable = Some(is_batchable);
             db.plan = Some(plan);
@@ -82,6 +85,7 @@ impl Database {
 
     fn make_plan(&self, step: &Step) -> Result<Plan> {
         let written = step.parts()?.1;
+        self.provide_tile_macros(&written)?;
         if let Some(stock) = step.stock() {
             if stock != Stock::Life {
                 self.board.stock_rule("it")?;
@@ -89,24 +93,25 @@ impl Database {
             let kept = |column: &&Column| stock == Stock::Generations && column.is("state");
             check_nothing_dropped(self.board.extras.iter().find(|column| !kept(column)))?;
             let query = format!("SELECT x, y{} FROM (\n{written}\n)", self.board.each_extra(Column::cast));
-            return Ok(Plan { written, query, is_batchable: Some(true) });
+            return Ok(Plan { written, query, stock: Some(stock), is_batchable: Some(true) });
         }
-        let returned = self.returned_columns(&written)?;
+        let complete = self.with_neighbour_counts(&written)?;
+        let returned = self.returned_columns(&written, &complete)?;
         let is_whole = returned.iter().filter(|column| column.is_coordinate()).all(Column::is_integer);
         let query = filled!(
             "engine/checked_step.sql",
-            step = written,
+            step = complete,
             is_fraction = if is_whole { "false" } else { "x <> round(x) OR y <> round(y)" },
             cast_extras = self.board.each_extra(Column::cast),
             agreed_extras = self.board.each_extra(Column::agreed),
         );
-        Ok(Plan { written, query, is_batchable: None })
+        Ok(Plan { written, query, stock: None, is_batchable: None })
     }
 
     /// The columns of a custom query, which must be those of `cells`.
-    fn returned_columns(&self, query: &str) -> Result<Vec<Column>> {
+    fn returned_columns(&self, written: &str, query: &str) -> Result<Vec<Column>> {
         // Prepared bare first, so that a mistake gets DuckDB's message about exactly what the user wrote.
-        self.connection.prepare(query).map_err(|error| locate_in(query, query, error))?;
+        self.connection.prepare(query.trim_start()).map_err(|error| locate_in(written, query.trim_start(), error))?;
         let returned =
             self.columns(&format!("FROM (\n{query}\n)")).ok().context("its last statement must be a SELECT")?;
         let find = |name: &str| returned.iter().find(|column| column.is(name));
@@ -137,9 +142,11 @@ impl Database {
                 None if most < WORTH_A_PROOF => Ok(false),
                 _ => db.is_repeatable(),
             };
-            let is_small = (1..=BATCHED_POPULATION).contains(&db.board.stats.population);
+            let population = db.board.stats.population;
+            let is_small = population > 0 && (population <= BATCHED_POPULATION || plan.stock == Some(Stock::Bitwise));
             if is_small && most.min(expected) > 1 && is_known_batchable(db)? {
-                db.step_batch(&plan, most.min(expected))?;
+                let done = db.run_batch(&plan.query, most.min(expected))?;
+                db.arrive(done)?;
                 return Ok(db.board.generation - first);
             }
             loop {
@@ -164,9 +171,9 @@ impl Database {
         let generations = i64::MAX as u64 - self.board.generation;
         ensure!(generations > 0, "board.generation, a BIGINT, can count no further");
         // A custom step may move cells any distance, and gets DuckDB's own error.
-        let bounds =
-            self.board.stats.bounds.filter(|_| plan.is_batchable.is_some() && self.board.stock_rule("").is_ok());
-        let margin = bounds.map_or(i64::MAX, |bounds| INTEGERS.margin_around(bounds));
+        let bounds = self.board.stats.bounds.filter(|_| plan.stock.is_some() && self.board.has_stock_deltas);
+        let reach = if plan.stock == Some(Stock::Bitwise) { bitwise::REACH } else { 0 };
+        let margin = bounds.map_or(i64::MAX, |bounds| INTEGERS.margin_around(bounds) - reach);
         ensure!(margin > 0, "coordinates would overflow INTEGER; `ducklife jump` from file to file has 64 bits");
         Ok(generations.min(margin as u64))
     }
@@ -176,36 +183,6 @@ impl Database {
         let sql = format!("{} {order}", plan.query);
         self.replace_cells(&sql).map_err(|error| locate_in(&plan.written, &sql, error))?;
         self.arrive(1)
-    }
-
-    fn step_batch(&mut self, plan: &Plan, count: u64) -> Result<()> {
-        let (first, columns) = (self.board.generation, self.board.column_list());
-        self.run(&filled!(
-            "engine/batch.sql",
-            start = "life.main.cells",
-            input = "cells",
-            columns = columns,
-            count = count,
-            step = plan.query,
-        ))?;
-        let (rows, stats) = ("FROM temp.main.ducklife_batch", sql_file!("engine/batch_stats.sql"));
-        // The batch ends early if the board dies, and a custom step may yet bring it back.
-        let last_alive: u64 =
-            self.row("SELECT coalesce(max(generation), 0) FROM temp.main.ducklife_batch", |row| row.get(0))?;
-        let last = count.min(last_alive + 1);
-        let before_last = |rows| {
-            format!(
-                "SELECT * REPLACE (generation + {first}::BIGINT AS generation) FROM ({rows}) WHERE generation < {last}"
-            )
-        };
-        self.run(&format!("INSERT INTO life.main.stats BY NAME {} ORDER BY generation", before_last(stats)))?;
-        if self.board.is_recording {
-            self.run(&format!("INSERT INTO life.main.history BY NAME {}", before_last(rows)))?;
-        }
-        self.replace_cells(&format!("SELECT {columns} FROM ({rows}) WHERE generation = {last}"))
-            .map_err(super::plain)?;
-        self.run("DROP TABLE temp.main.ducklife_batch")?;
-        self.arrive(last)
     }
 
     fn stay_empty(&mut self, count: u64) -> Result<()> {

@@ -11,8 +11,8 @@ use duckdb::arrow::datatypes::{DataType, Int32Type};
 use duckdb::vscalar::{ArrowFunctionSignature, VArrowScalar};
 use serde_json::{Value, json};
 
-use super::Database;
 use super::sql::{filled, literal, sql_file};
+use super::{Database, lexer};
 use crate::analysis::{Object, objects};
 use crate::cancel::Cancel;
 use crate::geometry::{Cell, CellSet};
@@ -23,22 +23,35 @@ use crate::rule::RuleSpec;
 #[derive(PartialEq)]
 pub(super) struct Basis {
     history: &'static str,
-    is_alive: &'static str,
+    neighbour_counts: String,
     /// SQL for the rule with its board, or for the error that says why there are no objects.
     law: String,
 }
 
 impl Database {
+    fn neighbour_counts(&self, schema: &str) -> String {
+        let has_fading_cells = !self.board.rule.is_two_state() && self.board.state_column().is_some();
+        filled!("neighbour_counts.sql", schema = schema, is_alive = if has_fading_cells { "state = 1" } else { "true" })
+    }
+
+    /// Gives a step that reads `neighbour_counts` its own copy, which unlike the view follows `cells` into a batch.
+    pub(super) fn with_neighbour_counts(&self, query: &str) -> Result<String> {
+        if !lexer::code(query).any(|token| token.names("neighbour_counts")) || self.catalog()?.has("neighbour_counts") {
+            return Ok(query.to_string());
+        }
+        Ok(format!("WITH neighbour_counts AS (\n{}) FROM (\n{query}\n)", self.neighbour_counts("")))
+    }
+
     /// Makes the views if they are missing or stale. Only users' statements need them, so stepping never waits for it.
     pub(super) fn provide_views(&mut self) -> Result<()> {
         self.claim()?;
         let board = &self.board;
         let basis = Basis {
             history: if board.is_recording { "life.main.history" } else { "memory.main.history" },
-            is_alive: if board.rule.is_two_state() || board.state_column().is_none() { "true" } else { "state = 1" },
+            neighbour_counts: self.neighbour_counts("life.main."),
             law: match board.stock_rule("`objects`") {
                 Ok(rule) => literal(&format!("{rule}{}", board.topology.suffix())),
-                Err(refusal) => format!("error({})", literal(&refusal.to_string())),
+                Err(refusal) => format!("if(len(xs) < 0, '', error({}))", literal(&refusal.to_string())),
             },
         };
         if self.views.is_none() {
@@ -46,7 +59,12 @@ impl Database {
             self.connection.register_scalar_function::<ReadPattern>("ducklife_pattern")?;
         }
         if self.views.as_ref() != Some(&basis) {
-            let views = filled!("views.sql", history = basis.history, is_alive = basis.is_alive, law = basis.law);
+            let views = filled!(
+                "views.sql",
+                history = basis.history,
+                neighbour_counts = basis.neighbour_counts,
+                law = basis.law
+            );
             self.views = Some(basis);
             self.run(sql_file!("engine/no_history.sql"))?;
             self.run(&views)?;
@@ -123,7 +141,7 @@ impl VArrowScalar for ReadPattern {
                     let layers = pattern.cells.layers(Capacity::Table)?;
                     layers.merged().iter().map(|cell| json!({"x": cell.x, "y": cell.y})).collect()
                 }
-                (Err(error), false) => json!({"error": format!("{error:#}")}),
+                (Err(error), false) => failure_row(&error),
                 (_, true) => Value::Null,
             })
         })
@@ -155,4 +173,12 @@ fn pattern_row(pattern: &Pattern, rule: &str) -> Value {
         "height": size.height,
         "error": null,
     })
+}
+
+/// The cast to a struct needs every key.
+fn failure_row(error: &anyhow::Error) -> Value {
+    let mut row = pattern_row(&Pattern::of(CellSet::EMPTY), "");
+    row.as_object_mut().into_iter().flat_map(|row| row.values_mut()).for_each(|value| *value = Value::Null);
+    row["error"] = format!("{error:#}").into();
+    row
 }

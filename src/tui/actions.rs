@@ -12,7 +12,7 @@ use super::lesson::{Lesson, PAGES, Page};
 use super::menu::{Choice, Menu};
 use super::viewport::TWO_COLUMNS;
 use super::worker::Request;
-use crate::geometry::{Cell, CellSet};
+use crate::geometry::{Cell, CellSet, Rect};
 use crate::text::{expand_path, parse_count, printable_lines};
 
 const MAX_TYPED_PASTE: usize = 100_000;
@@ -175,6 +175,12 @@ impl App {
             zoom_before: self.viewport.zoom(),
         }));
         self.viewport.set_zoom(TWO_COLUMNS);
+        // Large cells show little of the board, so that little had better be alive.
+        let centre = self.viewport.centre();
+        let starts =
+            self.frame.layers.iter().flat_map(|(_, cells)| cells.words()).filter_map(|word| word.squares(0).next());
+        let nearest = starts.min_by_key(|cell| (cell.x - centre.x).abs().max((cell.y - centre.y).abs()));
+        self.viewport.centre_on(nearest.filter(|&cell| !Rect::of(centre).widened(6).contains(cell)).unwrap_or(centre));
     }
 
     fn quit(&mut self, errand: Errand) {

@@ -75,7 +75,9 @@ impl Scene {
         let (corner, shrink) = (viewport.frame().min, viewport.shrink());
         scene.extent = board.topology.extent().shrunk(shrink).moved(-corner.x, -corner.y);
         app.wet_paint.iter().for_each(|(_, cells, alive)| scene.cells.paint(cells, (*alive).into()));
-        scene.overlay.paint(&app.lit, LIT);
+        if !matches!(app.mode, Mode::Lesson(_)) {
+            scene.overlay.paint(&app.lit, LIT);
+        }
         match &app.mode {
             Mode::Lesson(lesson) => {
                 if let Some(Ok(rows)) = lesson.result.as_ref().filter(|_| viewport.zoom() < 0) {

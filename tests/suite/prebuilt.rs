@@ -1,12 +1,12 @@
 //! The build script's ways to get DuckDB, on archives made here.
 
-#[path = "../build/prebuilt.rs"]
-mod prebuilt;
+#[path = "../../build/prebuilt.rs"]
+mod script;
 
 use std::fs;
 use std::path::Path;
 
-use prebuilt::Sources;
+use script::Sources;
 
 fn archive(path: &Path, files: &[(&str, &str)]) {
     let gzip = flate2::write::GzEncoder::new(fs::File::create(path).unwrap(), flate2::Compression::fast());

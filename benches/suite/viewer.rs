@@ -1,0 +1,3 @@
+pub fn responsiveness(_: &crate::measure::Bench) -> anyhow::Result<()> {
+    Ok(())
+}

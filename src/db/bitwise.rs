@@ -1,0 +1,81 @@
+//! The step that works on 8x8 tiles. `docs/steps.md` explains it.
+
+use anyhow::{Context, Result, ensure};
+
+use super::batch::Batch;
+use super::sql::{filled, or_null, sql_file};
+use super::{Database, lexer};
+use crate::geometry::Edges;
+use crate::rule::Totalistic;
+
+/// The pieces as one ordinary step. A batch runs the same pieces, but packs and unpacks only once.
+pub const TEXT: &str = concat!(
+    sql_file!("bitwise/setup.sql"),
+    "\nWITH tiles AS (\n",
+    sql_file!("bitwise/pack.sql"),
+    "),\n\nnext AS (\n",
+    sql_file!("bitwise/step.sql"),
+    ")\n\n",
+    sql_file!("bitwise/unpack.sql"),
+);
+
+/// How far a tile's corner can be from the cells that it is computed for.
+pub const REACH: i64 = 16;
+
+pub fn batch(is_kept: &str) -> Batch {
+    let tiles = "SELECT generation, x, y, bits FROM temp.main.ducklife_batch WHERE x IS NOT NULL";
+    Batch {
+        start: concat!("(", sql_file!("bitwise/pack.sql"), ")"),
+        input: "tiles",
+        columns: "x, y, bits".to_string(),
+        step: sql_file!("bitwise/step.sql").to_string(),
+        summary: filled!("bitwise/summary.sql", is_kept = is_kept),
+        stats: sql_file!("bitwise/stats.sql"),
+        cells: format!("WITH next AS ({tiles})\n{}", sql_file!("bitwise/unpack.sql")),
+    }
+}
+
+impl Database {
+    /// Defines the macros for the rule and the board, if the query, which may be an edited copy, calls them.
+    pub(super) fn provide_tile_macros(&self, query: &str) -> Result<()> {
+        if !lexer::code(query).any(|token| token.is_one_of(&["tile_fate", "tile_clip", "tile_seams"])) {
+            return Ok(());
+        }
+        let (rule, topology) = (self.board.rule, self.board.topology);
+        let counts =
+            rule.totalistic().with_context(|| format!("tiles cannot compute {rule}, which is not totalistic"))?;
+        ensure!(
+            matches!(topology.edges(), Edges::Dead | Edges::TORUS),
+            "tiles know the plane, dead edges and the plain torus, but not a {topology}; leave out --step"
+        );
+        self.run(&filled!(
+            "bitwise/board.sql",
+            fate = fate(counts),
+            width = or_null(topology.width()),
+            height = or_null(topology.height()),
+            is_torus = topology.edges() == Edges::TORUS,
+        ))
+    }
+}
+
+/// The rule as a sum of products, with a product for each 3x3 total at which a cell can live.
+fn fate(Totalistic { birth, survival }: Totalistic) -> String {
+    let product = |total: u32| {
+        let state = match (birth >> total & 1, survival << 1 >> total & 1) {
+            (0, 0) => return None,
+            (0, _) => " & alive",
+            (_, 0) => " & (~alive)",
+            _ => "",
+        };
+        // No total is above 9, so not every bit need be looked at.
+        let telling: &[u32] = match total {
+            0 | 1 => &[0, 1, 2, 3],
+            8 | 9 => &[0, 3],
+            _ => &[0, 1, 2],
+        };
+        let bits: Vec<_> =
+            telling.iter().map(|bit| format!("({}bit{bit})", if total >> bit & 1 == 1 { "" } else { "~" })).collect();
+        Some(format!("({}{state})", bits.join(" & ")))
+    };
+    (0..=9).filter_map(product).reduce(|sum, product| format!("{sum} | {product}")).unwrap_or("0::UBIGINT".to_string())
+}

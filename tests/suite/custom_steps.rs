@@ -1,0 +1,215 @@
+//! Steps that users write: their checks, their columns, and when they may be batched.
+
+use ducklife::db::Step;
+use ducklife::geometry::Topology;
+use ducklife::pattern::Pattern;
+use ducklife::simulation::Simulation;
+use proptest::prelude::*;
+
+use crate::naive::{Case, cases, life, seeded, simple_boards};
+use crate::support::*;
+
+fn with_step(pattern: Pattern, text: &str) -> anyhow::Result<Simulation> {
+    try_simulate(pattern, Some(Step::new("mine", text)), false)
+}
+
+fn with_example(pattern: Pattern, name: &str) -> Simulation {
+    try_simulate(pattern, Some(Step::built_in(name).unwrap()), true).unwrap()
+}
+
+#[test]
+fn a_bad_step_is_refused_and_the_board_stays() {
+    let mut simulation = simulate(Pattern { topology: Topology::from_suffix("P9,9").unwrap(), ..load("glider") });
+    for (text, cause) in [
+        ("SELECT x + 0.5 AS x, y FROM cells", "whole numbers"),
+        ("SELECT x, nullif(y, 2) AS y FROM cells", "NULL"),
+        ("SELECT x - 1 AS x, y FROM cells", "off the board"),
+        ("SELECT x FROM cells", "columns x and y"),
+        ("SELECT x, y::TEXT AS y FROM cells", "VARCHAR"),
+        ("SELECT x, y, 1 AS age FROM cells", "ADD COLUMN IF NOT EXISTS age INTEGER"),
+        ("ALTER TABLE cells ADD COLUMN age INT; SELECT x, y FROM cells", "would lose the column `age`"),
+        ("ALTER TABLE cells ADD COLUMN age INT; SELECT 1 AS x, 1 AS y, x AS age FROM cells", "differ in age"),
+        ("DELETE FROM cells; SELEC", "syntax error"),
+        ("DELETE FROM cells", "must be a SELECT"),
+        ("COMMIT; FROM cells", "transaction"),
+        ("-- nothing", "no query"),
+    ] {
+        assert_mentions(simulation.set_step(Step::new("mine", text)).expect_err(text), cause);
+        assert_eq!(simulation.ask("SELECT rule, (SELECT count(*) FROM (DESCRIBE cells)) FROM board"), "B3/S23,2");
+    }
+    assert_eq!(simulation.run(4), cells_of(&load("glider")).moved(1, 1));
+}
+
+#[test]
+fn a_step_that_fails_later_stops_at_the_last_good_generation() {
+    for limit in ["40", "(SELECT 39 + format_version FROM board)"] {
+        let text = format!("SELECT if(x < {limit}, x + 1, error('too far')) AS x, y FROM cells");
+        let mut simulation = with_step(Pattern::of(picture("O")), &text).unwrap();
+        let error = simulation.advance(100, &mut |_| {}).unwrap_err();
+        assert_mentions(&error, "generation 41");
+        assert_mentions(&error, "too far");
+        assert_eq!(
+            (simulation.cells(), simulation.ask("SELECT count(*) FROM stats")),
+            (cells_at(&[(40, 0)]), "41".to_string())
+        );
+    }
+}
+
+const SET_UP: &str = "
+    CREATE TABLE walls AS SELECT 1 AS x, 1 AS y;
+    CREATE VIEW seen AS FROM cells;
+    CREATE MACRO crowd() AS (SELECT count(*) FROM cells);
+    CREATE MACRO now_at() AS (SELECT generation FROM board);
+    CREATE MACRO twice(n) AS 2 * n;
+    CREATE MACRO rows_of_cells() AS TABLE FROM cells;";
+
+/// Each step, and whether it can be proved safe to batch. All of them give one answer.
+const STEPS: &[(&str, bool)] = &[
+    ("SELECT x + 1 AS x, y FROM cells", true),
+    ("SELECT x // 2 AS x, twice(y) % 7 AS y FROM cells", true),
+    ("SELECT x + 1 AS x, y FROM cells ANTI JOIN walls USING (x, y)", true),
+    ("SELECT 0 AS x, 0 AS y", true),
+    ("SELECT 5 AS x, 5 AS y WHERE NOT EXISTS (FROM cells)", true),
+    ("SELECT count(*) AS x, range AS y FROM cells, range(2) GROUP BY range", true),
+    (
+        "SELECT x + 1 AS x, y FROM cells WHERE x < (SELECT min(x) + 3 FROM cells) UNION SELECT 0, count(*) FROM cells",
+        true,
+    ),
+    ("WITH board AS (FROM cells) SELECT x, y + 1 AS y FROM board", true),
+    ("WITH cells AS (SELECT x + 1 AS x, y FROM cells) FROM cells", true),
+    ("SELECT x + count(*) OVER (PARTITION BY y) AS x, y FROM cells", true),
+    ("SELECT x + 1 AS x, y FROM main.cells", false),
+    ("SELECT x + 1 AS x, y FROM life.cells", false),
+    ("SELECT x + 1 AS x, y FROM seen", false),
+    ("SELECT x + 1 AS x, y FROM rows_of_cells()", false),
+    ("SELECT x + 1 AS x, y FROM query_table('main.cells')", false),
+    ("SELECT x + 1 AS x, y FROM query('FROM seen')", false),
+    ("SELECT x + crowd() AS x, y FROM cells WHERE x % 3 <> 0", false),
+    ("SELECT x + now_at() AS x, y FROM cells", false),
+    ("SELECT x + generation AS x, y FROM cells, \"BOARD\"", false),
+    ("SELECT x, y + (SELECT count(*) FROM stats) AS y FROM cells", false),
+    ("WITH a AS (FROM board), board AS (SELECT 1) SELECT x + generation AS x, y FROM cells, a", false),
+    ("SELECT x + generation AS x, y FROM cells, board, (WITH board AS (SELECT 1 AS one) FROM board)", false),
+    ("SELECT x, y FROM neighbour_counts WHERE n = 3", true),
+    ("SELECT x + (random() * 0)::INT + 1 AS x, y FROM cells", false),
+    ("SELECT x + 1 AS x, y FROM cells WHERE now() > '2000-01-01' AND rowid >= 0", false),
+    ("SELECT x + 1 AS x, y FROM cells ORDER BY y, x LIMIT 5", false),
+];
+
+proptest! {
+    #![proptest_config(seeded(2))]
+
+    #[test]
+    fn batching_never_changes_what_a_step_does(case in cases(life(), Just(Topology::PLANE)), generations in 9..14u64) {
+        for &(query, is_safe) in STEPS {
+            let [mut together, mut singly] = [(); 2].map(|()| with_step(case.pattern(), &format!("{SET_UP}{query}")).unwrap());
+            prop_assert_eq!(together.is_repeatable().unwrap(), is_safe, "{}", query);
+            prop_assert_eq!(together.run(generations), singly.run_singly(generations), "{}", query);
+            prop_assert_eq!(together.ask("FROM stats ORDER BY ALL"), singly.ask("FROM stats ORDER BY ALL"), "{}", query);
+        }
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded(6))]
+
+    #[test]
+    fn the_examples_that_keep_conways_rule_do(case in cases(life(), simple_boards())) {
+        let edited_bitwise = Step::built_in("bitwise").unwrap().text().replace("<> 0", "> 0");
+        prop_assert_eq!(with_step(case.pattern(), &edited_bitwise).unwrap().run(12), case.after(12));
+        for name in ["age", "immigration"] {
+            let mut simulation = with_example(case.pattern(), name);
+            prop_assert!(simulation.is_repeatable().unwrap());
+            prop_assert_eq!(simulation.run(12), case.after(12));
+        }
+        let highlife = Case { rule: "B36/S23".parse().unwrap(), ..case };
+        prop_assert_eq!(with_example(highlife.pattern(), "highlife").run(12), highlife.after(12));
+    }
+}
+
+#[test]
+fn age_survives_stepping_toggling_undo_and_history() {
+    let mut blinker = with_example(load("blinker"), "age");
+    blinker.run(10);
+    let (before, rows) = (blinker.snapshot().unwrap(), "0,0,0;1,0,10;2,0,0");
+    blinker.add_cells(&cells_at(&[(9, 9)]).into()).unwrap();
+    assert_eq!(blinker.ask("FROM cells ORDER BY ALL"), format!("{rows};9,9,0"));
+    blinker.run(3);
+    blinker.restore(&before).unwrap();
+    assert_eq!(blinker.ask("FROM cells ORDER BY ALL"), rows);
+    assert_eq!(
+        blinker.ask("SELECT max(generation), count(*) FILTER (age = generation) FROM history WHERE x = 1 AND y = 0"),
+        "10,11"
+    );
+}
+
+#[test]
+fn columns_of_any_type_come_back_from_a_snapshot() {
+    let text = "ALTER TABLE cells ADD COLUMN \"a b\" STRUCT(id UUID, big HUGEINT[]) DEFAULT {id: '00000000-0000-0000-0000-00000000002a', big: [1e30]};
+                SELECT * REPLACE (x + 1 AS x) FROM cells";
+    let mut simulation = with_step(load("block"), text).unwrap();
+    let (before, rows) = (simulation.snapshot().unwrap(), simulation.ask("FROM cells ORDER BY ALL"));
+    simulation.run(9);
+    simulation.ask("ALTER TABLE cells DROP COLUMN \"a b\"");
+    simulation.restore(&before).unwrap();
+    assert_eq!(simulation.ask("FROM cells ORDER BY ALL"), rows);
+}
+
+#[test]
+fn a_newborn_immigrant_takes_the_majority_colour() {
+    let mut simulation = with_example(load("blinker"), "immigration");
+    assert_eq!(simulation.ask("SELECT colour FROM cells ORDER BY x"), "1;1;2");
+    simulation.ask("UPDATE cells SET colour = 2 WHERE x = 0");
+    simulation.run(1);
+    assert_eq!(simulation.ask("SELECT colour FROM cells ORDER BY y"), "2;1;2");
+}
+
+#[test]
+fn an_electron_runs_along_a_wire() {
+    let printed = Sandbox::new()
+        .ok("printf 'x = 6, y = 1, rule = WireWorld\\nBA4C!' | ducklife run - --step wireworld -g 3 -o - | tail -2");
+    assert_eq!(printed, "x = 6, y = 1, rule = custom\n3CBAC!\n");
+}
+
+#[test]
+fn nothing_lives_in_a_wall() {
+    let mut simulation = with_example(load("blinker"), "walls");
+    simulation.ask("INSERT INTO walls VALUES (1, -1)");
+    assert_eq!(simulation.run(1), cells_at(&[(1, 0), (1, 1)]));
+}
+
+#[test]
+fn noise_follows_the_seed() {
+    let sandbox = Sandbox::new();
+    let [first, again, other] =
+        [1, 1, 2].map(|seed| sandbox.ok(&format!("ducklife run pulsar --step noisy --seed {seed} -g 40 --print")));
+    assert!(first == again && first != other);
+}
+
+#[test]
+fn radius_2_counts_the_24_nearest_places() {
+    let start = picture("OOOO\nO.OO");
+    let near = |cell| {
+        start
+            .iter()
+            .filter(|&other| other != cell && ducklife::geometry::Rect::of(cell).widened(2).contains(other))
+            .count()
+    };
+    let lives = |&cell: &_| if start.contains(cell) { 6..=9 } else { 7..=8 }.contains(&near(cell));
+    let expected: ducklife::geometry::CellSet = start.bounds().unwrap().widened(2).cells().filter(lives).collect();
+    assert!(!expected.is_empty());
+    assert_eq!(with_example(Pattern::of(start.clone()), "radius-2").run(1), expected);
+}
+
+#[test]
+fn changing_between_generations_and_two_state_rules_adds_and_drops_the_states() {
+    let mut simulation = try_simulate(load("block"), None, true).unwrap();
+    simulation.set_rule("Brian's Brain".parse().unwrap()).unwrap();
+    simulation.run(1);
+    let brain = simulation.snapshot().unwrap();
+    assert_eq!(simulation.ask("SELECT state, count(*) FROM cells GROUP BY ALL ORDER BY ALL"), "1,8;2,4");
+    simulation.set_rule("Life".parse().unwrap()).unwrap();
+    assert_eq!((simulation.cells().population(), simulation.board().extras.len()), (8, 0));
+    simulation.restore(&brain).unwrap();
+    assert_eq!(simulation.ask("SELECT state, count(*) FROM cells GROUP BY ALL ORDER BY ALL"), "1,8;2,4");
+}

@@ -1,0 +1,16 @@
+//! All integration tests, in one program so that they are linked once.
+
+mod analysis;
+mod commands;
+mod custom_steps;
+mod files;
+mod golly;
+mod library;
+mod lifewiki;
+mod naive;
+mod native;
+mod prebuilt;
+mod queries;
+mod stepping;
+mod storage;
+mod support;

@@ -1,0 +1,137 @@
+//! The native engines reach the board that the SQL step does.
+
+use ducklife::cancel::{Cancel, Interrupted};
+use ducklife::geometry::{Size, Topology};
+use ducklife::native::{self, Engine, Options};
+use ducklife::pattern::{Pattern, Soup};
+use ducklife::simulation::Source;
+use proptest::prelude::*;
+
+use crate::naive::{Case, boards, cases, life, rules, seeded};
+use crate::support::*;
+
+fn with(engine: Engine) -> Options {
+    Options { engine, ..Options::default() }
+}
+
+fn soup(side: i64) -> Pattern {
+    try_load(Source::Soup(Soup { size: Size { width: side, height: side }, density: 0.35, seed: 5 })).unwrap()
+}
+
+fn check_every_engine(case: &Case, generations: u64) {
+    let expected = simulate(case.pattern()).run(generations);
+    let check = |options: Options| {
+        assert_eq!(cells_of(&jumped(case.pattern(), generations, &options)), expected, "{options:?}")
+    };
+    for simd in native::simd_levels() {
+        check(Options { simd, ..with(Engine::Tiles) });
+        check(Options { simd, ..with(Engine::HashLife) });
+    }
+    check(with(Engine::Auto));
+    check(Options { memory: 100 << 10, ..with(Engine::HashLife) });
+    let two_threads = rayon::ThreadPoolBuilder::new().num_threads(2).build().unwrap();
+    two_threads.install(|| check(Options { tiles_per_thread: 1, ..with(Engine::Tiles) }));
+}
+
+/// Boards so much larger than the soup that they are not held as an array of bits.
+fn vast_boards() -> impl Strategy<Value = Topology> {
+    let suffixes = [
+        "T90001,70000",
+        "T90000+7,70001",
+        "T90000,70001-70000",
+        "K90000*+1,70001",
+        "C90001,70000",
+        "S90000",
+        "P90000,70000",
+    ];
+    prop::sample::select(suffixes.to_vec()).prop_map(|suffix| Topology::from_suffix(suffix).unwrap())
+}
+
+proptest! {
+    #![proptest_config(seeded(50))]
+
+    #[test]
+    fn every_engine_equals_sql(case in cases(rules(), boards()), generations in 1..70u64) {
+        check_every_engine(&case, generations);
+    }
+
+    #[test]
+    fn every_engine_equals_sql_on_vast_boards(case in cases(rules(), vast_boards()), generations in 1..25u64) {
+        check_every_engine(&case, generations);
+    }
+
+    #[test]
+    fn every_engine_equals_sql_far_into_life(case in cases(life(), prop_oneof![Just(Topology::PLANE), boards()]), generations in 100..700u64) {
+        check_every_engine(&case, generations);
+    }
+}
+
+#[test]
+fn a_long_chaotic_run_is_the_same_by_every_route() {
+    let expected = cells_of(&jumped(soup(300), 9001, &with(Engine::HashLife)));
+    let two_threads = rayon::ThreadPoolBuilder::new().num_threads(2).build().unwrap();
+    for options in [
+        with(Engine::Auto),
+        Options { tiles_per_thread: 10, ..with(Engine::Tiles) },
+        Options { memory: 1 << 20, ..with(Engine::HashLife) },
+        Options { memory: 1 << 20, ..with(Engine::Auto) },
+    ] {
+        assert!(two_threads.install(|| cells_of(&jumped(soup(300), 9001, &options))) == expected, "{options:?}");
+    }
+}
+
+#[test]
+fn populations_and_places_stay_exact_beyond_any_table() {
+    let sandbox = Sandbox::new();
+    let far = 1u64 << 58;
+    assert_mentions(
+        sandbox.ok("ducklife jump glider -g 2^60 --json"),
+        &format!("[{far},{far},{},{}]", far + 2, far + 2),
+    );
+    sandbox.ok("ducklife jump gosper-glider-gun -g 3e15 -o gun.mc");
+    assert_mentions(
+        sandbox.ok("ducklife jump gun.mc -g 30 --json"),
+        r#""generation":3000000000000030,"population":500000000000041,"#,
+    );
+    sandbox.fails("ducklife run gun.mc", 1, "100 million");
+    sandbox.fails("ducklife jump gun.mc -o gun.rle", 1, "macrocell");
+    sandbox.fails("ducklife jump lwss -g 9e18", 1, "past coordinate");
+    sandbox.fails("ducklife jump gun.mc -g 9223372036854775807", 1, "2^63");
+}
+
+#[test]
+fn a_small_torus_is_jumped_by_its_cycle() {
+    let sandbox = Sandbox::new();
+    let drawn = |generations| sandbox.ok(&format!("ducklife jump glider --board 9x9 --wrap --print -g {generations}"));
+    assert_eq!(drawn(36_000_000_000_005u64), drawn(5));
+}
+
+#[test]
+fn a_cancelled_jump_says_so() {
+    let cancel = Cancel::default();
+    cancel.set();
+    for engine in [Engine::Auto, Engine::Tiles, Engine::HashLife] {
+        let error = native::jump(soup(100), 1 << 40, &with(engine), &cancel, &mut |_| {}).err().unwrap();
+        assert!(error.is::<Interrupted>());
+    }
+}
+
+#[test]
+fn a_result_too_large_for_the_table_leaves_the_board() {
+    let mut gun = simulate(load("gosper-glider-gun"));
+    let before = gun.cells();
+    assert_mentions(gun.jump(1 << 32, &Options::default(), &mut |_| {}).unwrap_err(), "the board is as it was");
+    assert_eq!((gun.cells(), gun.board().generation), (before, 0));
+    gun.jump(300, &Options::default(), &mut |_| {}).unwrap();
+    assert_eq!(gun.ask("SELECT generation, population FROM stats"), "0,36;300,86");
+}
+
+#[test]
+fn jump_refuses_what_it_would_get_wrong() {
+    let sandbox = Sandbox::new();
+    sandbox.fails("ducklife jump glider -g 1 --step highlife", 1, "custom step");
+    sandbox.fails("ducklife jump glider -g 1 --rule /2/3", 1, "two states");
+    sandbox.fails("ducklife jump glider -g 1 --record", 2, "--record");
+    sandbox.fails("ducklife sql -p glider 'DELETE FROM deltas WHERE dx = 1;\n.jump 5'", 1, "`deltas` was edited");
+    sandbox.fails("ducklife jump --soup 2000x2000 -g 9 --memory 100K", 1, "--memory");
+}
