@@ -7,6 +7,9 @@ mod corners;
 mod files;
 mod jump;
 mod measure;
+#[allow(dead_code, reason = "the tests use the rest")]
+#[path = "../../tests/suite/pty.rs"]
+mod pty;
 mod sql;
 mod viewer;
 

@@ -1,3 +1,76 @@
-pub fn responsiveness(_: &crate::measure::Bench) -> anyhow::Result<()> {
+//! The viewer in a 250x70 pseudo-terminal: frames a second, the time to answer a key, and the cost of idling.
+
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result};
+
+use crate::measure::{Bench, DUCKLIFE, heading};
+use crate::pty::{Pty, status};
+
+fn view(bench: &Bench, arguments: &str) -> Pty {
+    let line = format!("exec {DUCKLIFE} {arguments}");
+    let mut viewer = Pty::start(&line, (250, 70), &bench.path(""), &[("COLORTERM", "truecolor".to_string())]);
+    viewer.sees(" gen ");
+    viewer
+}
+
+fn pause(seconds: f64) {
+    std::thread::sleep(Duration::from_secs_f64(seconds));
+}
+
+/// The slowest of twenty answers, in milliseconds, to a key that makes `sign` come and one that makes it go.
+fn slowest_answer(viewer: &mut Pty, [come, go]: [&str; 2], sign: &str) -> f64 {
+    let answer = |round: usize| {
+        pause(0.037);
+        let started = Instant::now();
+        if round.is_multiple_of(2) { viewer.send(come).sees(sign) } else { viewer.send(go).loses(sign) };
+        started.elapsed().as_secs_f64() * 1e3
+    };
+    (0..20).map(answer).fold(0.0, f64::max)
+}
+
+/// The time that all threads have spent on a processor, from Linux's /proc.
+fn processor_seconds(viewer: &Pty) -> Result<f64> {
+    let threads = std::fs::read_dir(format!("/proc/{}/task", viewer.process()))?;
+    let nanoseconds = threads.map(|thread| {
+        let line = std::fs::read_to_string(thread?.path().join("schedstat"))?;
+        Ok(line.split(' ').next().context("no schedstat")?.parse::<f64>()?)
+    });
+    Ok(nanoseconds.sum::<Result<f64>>()? / 1e9)
+}
+
+fn milliseconds_until(viewer: &mut Pty, keys: &str, sign: &str) -> f64 {
+    let started = Instant::now();
+    viewer.send(keys).sees(sign);
+    started.elapsed().as_secs_f64() * 1e3
+}
+
+pub fn responsiveness(bench: &Bench) -> Result<()> {
+    heading("measure | result");
+    let mut soup = view(bench, "--wrap --seed 1 --paused");
+    soup.send("] ");
+    pause(5.0);
+    let generations = status(&soup.screen(), "gen").context("no status line")?;
+    println!("| frames a second, each a new generation, in the first 5 s of a full-window soup | {:.1} |", generations as f64 / 5.0);
+    soup.send(" ").sees("paused");
+    pause(1.0);
+    let before = processor_seconds(&soup)?;
+    pause(5.0);
+    println!("| processor use while paused | {:.2}% |", (processor_seconds(&soup)? - before) / 5.0 * 100.0);
+    soup.send(":SELECT sum(hash(range)) FROM range(1000000000000)\r").sees("running");
+    println!("| slowest key during a slow query | {:.0} ms |", slowest_answer(&mut soup, ["@", "\x7f"], "life> @"));
+    drop(soup);
+
+    let mut giant = view(bench, "--soup 2400x2400 --seed 1");
+    println!("| slowest key while over a million cells step, all on screen | {:.0} ms |", slowest_answer(&mut giant, ["?", "?"], "Keys"));
+    giant.send("+++++");
+    println!("| the same, zoomed in | {:.0} ms |", slowest_answer(&mut giant, ["?", "?"], "Keys"));
+    drop(giant);
+
+    for side in [174, 550, 1740] {
+        let mut viewer = view(bench, &format!("--soup {side}x{side} --seed 7 --paused"));
+        let [step, undo, go] = [("n", "gen 1 "), ("u", "gen 0 "), ("g1000\r", "gen 1000 ")].map(|(keys, sign)| milliseconds_until(&mut viewer, keys, sign));
+        println!("| step, undo, go to 1,000 on a {side}x{side} soup | {step:.0}, {undo:.0}, {go:.0} ms |");
+    }
     Ok(())
 }

@@ -25,7 +25,7 @@ use crate::cancel::{Cancel, Interrupted};
 use crate::geometry::Size;
 use crate::simulation::Simulation;
 use app::{App, Errand};
-use terminal::Terminal;
+pub use terminal::Terminal;
 use theme::Theme;
 use worker::{Reply, Request, Worker};
 

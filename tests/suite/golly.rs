@@ -94,6 +94,8 @@ proptest! {
     #[test]
     #[cfg_attr(not(has_golly), ignore = "needs GOLLY_PATTERNS and bgolly")]
     fn bgolly_reads_our_files_and_agrees_on_every_rule_and_board(case in cases(rules(), boards()), is_macrocell: bool) {
+        // bgolly runs an asymmetric rule differently from its own macrocell file than from its own RLE.
+        let is_macrocell = is_macrocell && case.rule.is_isotropic();
         let mut text = Vec::new();
         if is_macrocell { Format::Macrocell } else { Format::Rle }.write(&case.pattern(), &mut text).unwrap();
         let sandbox = Sandbox::new();

@@ -3,6 +3,7 @@
 mod analysis;
 mod commands;
 mod custom_steps;
+mod docs;
 mod files;
 mod golly;
 mod library;
@@ -10,7 +11,9 @@ mod lifewiki;
 mod naive;
 mod native;
 mod prebuilt;
+mod pty;
 mod queries;
 mod stepping;
 mod storage;
 mod support;
+mod viewer;
