@@ -23,7 +23,11 @@ fn slowest_answer(viewer: &mut Pty, [come, go]: [&str; 2], sign: &str) -> f64 {
     let answer = |round: usize| {
         pause(0.037);
         let started = Instant::now();
-        if round.is_multiple_of(2) { viewer.send(come).sees(sign) } else { viewer.send(go).loses(sign) };
+        if round.is_multiple_of(2) {
+            viewer.send(come).sees(sign)
+        } else {
+            viewer.send(go).loses(sign)
+        };
         started.elapsed().as_secs_f64() * 1e3
     };
     (0..20).map(answer).fold(0.0, f64::max)
@@ -51,7 +55,10 @@ pub fn responsiveness(bench: &Bench) -> Result<()> {
     soup.send("] ");
     pause(5.0);
     let generations = status(&soup.screen(), "gen").context("no status line")?;
-    println!("| frames a second, each a new generation, in the first 5 s of a full-window soup | {:.1} |", generations as f64 / 5.0);
+    println!(
+        "| frames a second, each a new generation, in the first 5 s of a full-window soup | {:.1} |",
+        generations as f64 / 5.0
+    );
     soup.send(" ").sees("paused");
     pause(1.0);
     let before = processor_seconds(&soup)?;
@@ -62,14 +69,18 @@ pub fn responsiveness(bench: &Bench) -> Result<()> {
     drop(soup);
 
     let mut giant = view(bench, "--soup 2400x2400 --seed 1");
-    println!("| slowest key while over a million cells step, all on screen | {:.0} ms |", slowest_answer(&mut giant, ["?", "?"], "Keys"));
+    println!(
+        "| slowest key while over a million cells step, all on screen | {:.0} ms |",
+        slowest_answer(&mut giant, ["?", "?"], "Keys")
+    );
     giant.send("+++++");
     println!("| the same, zoomed in | {:.0} ms |", slowest_answer(&mut giant, ["?", "?"], "Keys"));
     drop(giant);
 
     for side in [174, 550, 1740] {
         let mut viewer = view(bench, &format!("--soup {side}x{side} --seed 7 --paused"));
-        let [step, undo, go] = [("n", "gen 1 "), ("u", "gen 0 "), ("g1000\r", "gen 1000 ")].map(|(keys, sign)| milliseconds_until(&mut viewer, keys, sign));
+        let [step, undo, go] = [("n", "gen 1 "), ("u", "gen 0 "), ("g1000\r", "gen 1000 ")]
+            .map(|(keys, sign)| milliseconds_until(&mut viewer, keys, sign));
         println!("| step, undo, go to 1,000 on a {side}x{side} soup | {step:.0}, {undo:.0}, {go:.0} ms |");
     }
     Ok(())

@@ -1,12 +1,9 @@
 -- What a custom step returns, as a set of cells on the board, or else an error.
 SELECT x, y {agreed_extras}
 FROM (
-  SELECT CASE
-           WHEN x IS NULL OR y IS NULL THEN error('the step returned a NULL coordinate')
-           WHEN {is_fraction} THEN error(concat('the step returned (', x, ', ', y, '), which is not in whole numbers'))
-           WHEN NOT on_board(x, y)
-             THEN error(concat('the step returned (', x, ', ', y, '), which is off the board; test with on_board(x, y)'))
-           ELSE x::INTEGER
+  SELECT CASE WHEN y IS NOT NULL AND x IS NOT NULL AND on_board(x, y) {and_is_whole} THEN x::INTEGER
+              ELSE error(concat('the step returned ', row(x, y), ', but a cell must be two whole numbers, ',
+                                'not NULL, and not off the board, which on_board(x, y) tests'))
          END AS x,
          y::INTEGER AS y {cast_extras}
   FROM (

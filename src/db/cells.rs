@@ -13,6 +13,8 @@ use crate::picture::Palette;
 
 pub(super) const INTEGERS: Rect = Rect::new(i32::MIN as i64, i32::MIN as i64, i32::MAX as i64, i32::MAX as i64);
 
+pub(super) const EIGHT_DELTAS: [(i32, i32); 8] = [(-1, -1), (0, -1), (1, -1), (-1, 0), (1, 0), (-1, 1), (0, 1), (1, 1)];
+
 /// What the layers of cells that are read from the table stand for.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Numbering {
@@ -189,7 +191,7 @@ impl Database {
     /// Makes a query's rows, which must have the table's columns and types, the content of `cells`.
     pub(super) fn replace_cells(&mut self, query: &str) -> duckdb::Result<()> {
         if self.board.has_plain_cells {
-            return self.connection.execute_batch(&format!("CREATE OR REPLACE TABLE life.main.cells AS {query}"));
+            return self.run_again(&format!("CREATE OR REPLACE TABLE life.main.cells AS {query}"));
         }
         self.refill("cells", query)
     }
@@ -197,7 +199,7 @@ impl Database {
     /// Replaces a table's rows and keeps the rest of it, which is slower than replacing the table.
     pub(super) fn refill(&mut self, table: &str, query: &str) -> duckdb::Result<()> {
         self.deletions_since_vacuum += 1;
-        self.connection.execute_batch(&format!("CREATE OR REPLACE TEMP TABLE ducklife_refill AS {query}"))?;
+        self.run_again(&format!("CREATE OR REPLACE TEMP TABLE ducklife_refill AS {query}"))?;
         self.connection.execute_batch(&filled!("engine/refill.sql", table = table))
     }
 
@@ -232,9 +234,7 @@ impl Database {
             db.board.has_plain_cells &= db.board.extras == before.extras;
             db.restore_cells(snapshot).context("the earlier cells no longer fit the table")?;
             if snapshot.deltas.is_some() || !before.has_stock_deltas {
-                let eight = Rect::of(Cell::default()).widened(1).cells().filter(|&delta| delta != Cell::default());
-                let deltas =
-                    snapshot.deltas.clone().unwrap_or(eight.map(|delta| (delta.x as i32, delta.y as i32)).collect());
+                let deltas = snapshot.deltas.clone().unwrap_or(EIGHT_DELTAS.to_vec());
                 let (dx, dy): (Vec<_>, Vec<_>) = deltas.into_iter().unzip();
                 db.refill(
                     "deltas",

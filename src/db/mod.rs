@@ -140,6 +140,11 @@ impl Database {
         self.connection.execute_batch(sql).map_err(plain)
     }
 
+    /// Runs one statement that is likely to come again, and then need not be parsed.
+    fn run_again(&self, sql: &str) -> duckdb::Result<()> {
+        self.connection.prepare_cached(sql)?.execute([]).map(drop)
+    }
+
     fn row<T>(&self, sql: &str, read: impl FnOnce(&Row) -> duckdb::Result<T>) -> Result<T> {
         self.connection.query_row(sql, [], read).map_err(plain)
     }

@@ -37,13 +37,14 @@ impl Database {
     }
 
     fn settle_deltas(&mut self) -> Result<()> {
-        let (has_null, has_copies, are_the_eight): (bool, bool, bool) =
-            self.row(sql_file!("engine/survey_deltas.sql"), |row| row.try_into())?;
-        ensure!(!has_null, "dx and dy in `deltas` must not be NULL");
-        if has_copies {
+        let sql = "SELECT dx, dy FROM life.main.deltas ORDER BY dy ASC, dx ASC";
+        let mut deltas: Vec<(Option<i32>, Option<i32>)> = self.rows(sql, |row| row.try_into())?;
+        ensure!(deltas.iter().all(|(dx, dy)| dx.and(*dy).is_some()), "dx and dy in `deltas` must not be NULL");
+        if deltas.windows(2).any(|pair| pair[0] == pair[1]) {
             self.refill("deltas", "SELECT DISTINCT * FROM life.main.deltas")?;
+            deltas = self.rows(sql, |row| row.try_into())?;
         }
-        self.board.has_stock_deltas = are_the_eight;
+        self.board.has_stock_deltas = deltas == super::cells::EIGHT_DELTAS.map(|(dx, dy)| (Some(dx), Some(dy)));
         Ok(())
     }
 
@@ -80,22 +81,19 @@ impl Database {
 
     fn settle_timeline(&mut self) -> Result<()> {
         let generation = self.board.generation;
-        let is_true = |table: &str, columns: &str, expected: String| {
-            let sql = filled!(
-                "engine/timeline_is_true.sql",
-                table = table,
-                columns = columns,
-                generation = generation,
-                expected = expected
-            );
-            self.row(&sql, |row| row.get::<_, bool>(0))
-        };
-        let mut is_whole = is_true("stats", "population, min_x, min_y, max_x, max_y", self.current_stats())?;
+        let latest = format!(
+            "SELECT generation, population, min_x, min_y, max_x, max_y FROM life.main.stats WHERE generation >= {generation} LIMIT 2"
+        );
+        let rows = self
+            .rows(&latest, |row| (0..6).map(|column| row.get(column)).collect::<duckdb::Result<Vec<Option<i64>>>>())?;
+        let mut is_true = rows == [self.stats_row()];
         if self.board.is_recording {
             self.provide_columns("history", &self.board.extras)?;
-            is_whole &= is_true("history", &self.board.column_list(), self.current_history())?;
+            let sql =
+                filled!("engine/history_is_true.sql", columns = self.board.column_list(), generation = generation);
+            is_true = is_true && self.row(&sql, |row| row.get(0))?;
         }
-        if is_whole { Ok(()) } else { self.rewrite_timeline() }
+        if is_true { Ok(()) } else { self.rewrite_timeline() }
     }
 
     /// Removes the timeline's rows from this generation on, and records this one as it is now.
@@ -108,22 +106,26 @@ impl Database {
 
     /// Adds this generation to `stats`, and to `history` if that is kept.
     pub(super) fn extend_timeline(&mut self) -> Result<()> {
-        let insert = format!("INSERT INTO life.main.stats BY NAME {}", self.current_stats());
-        let returning = "RETURNING population, min_x, min_y, max_x, max_y";
-        self.board.stats = self.row(&format!("{insert} {returning}"), |row| Stats::read(row, 0))?;
+        let measure = "SELECT count(*), min(x), min(y), max(x), max(y) FROM life.main.cells";
+        self.board.stats = self.connection.prepare_cached(measure)?.query_row([], |row| Stats::read(row, 0))?;
         self.check_fits(self.board.stats)?;
+        let columns = ["generation", "population", "min_x", "min_y", "max_x", "max_y"];
+        let mut stats = self.connection.appender_with_columns_to_catalog_and_db("stats", "life", "main", &columns)?;
+        stats.append_row(self.stats_row())?;
+        stats.flush().map_err(super::plain)?;
         if self.board.is_recording {
-            self.run(&format!("INSERT INTO life.main.history BY NAME {}", self.current_history()))?;
+            let generation = self.board.generation;
+            self.run(&format!(
+                "INSERT INTO life.main.history BY NAME SELECT {generation} AS generation, * FROM life.main.cells"
+            ))?;
         }
         Ok(())
     }
 
-    fn current_stats(&self) -> String {
-        filled!("engine/current_stats.sql", generation = self.board.generation)
-    }
-
-    fn current_history(&self) -> String {
-        format!("SELECT {}::BIGINT AS generation, * FROM life.main.cells", self.board.generation)
+    fn stats_row(&self) -> [Option<i64>; 6] {
+        let Stats { population, bounds } = self.board.stats;
+        let corners = bounds.map_or([None; 4], |at| [at.min.x, at.min.y, at.max.x, at.max.y].map(Some));
+        [Some(self.board.generation as i64), Some(population as i64), corners[0], corners[1], corners[2], corners[3]]
     }
 
     /// The populations of the latest generations in `stats`, oldest first.

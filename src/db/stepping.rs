@@ -14,6 +14,9 @@ const BATCHED_POPULATION: u64 = 120_000;
 /// Proving a step safe to batch takes as long as about this many small generations.
 const WORTH_A_PROOF: u64 = 8;
 
+/// In generations. Each table that a transaction replaces slows the look-up of the next.
+const LONGEST_TRANSACTION: u64 = 32;
+
 #[derive(Clone)]
 pub(super) struct Plan {
     /// The query as the user wrote it.
@@ -101,7 +104,7 @@ impl Database {
         let query = filled!(
             "engine/checked_step.sql",
             step = complete,
-            is_fraction = if is_whole { "false" } else { "x <> round(x) OR y <> round(y)" },
+            and_is_whole = if is_whole { "" } else { "AND x = round(x) AND y = round(y)" },
             cast_extras = self.board.each_extra(Column::cast),
             agreed_extras = self.board.each_extra(Column::agreed),
         );
@@ -155,7 +158,7 @@ impl Database {
                 let done = db.board.generation - first;
                 if was_empty && db.board.stats.population == 0 && done < most && is_known_batchable(db)? {
                     db.stay_empty((most - done).min(1 << 20))?;
-                } else if done < most
+                } else if done < most.min(LONGEST_TRANSACTION)
                     && Instant::now() < deadline
                     && (is_small || db.board.stats.population > BATCHED_POPULATION)
                 {

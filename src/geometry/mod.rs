@@ -100,6 +100,12 @@ impl Rect {
         Rect::new(min.x.min(other.min.x), min.y.min(other.min.y), max.x.max(other.max.x), max.y.max(other.max.y))
     }
 
+    /// The part that lies in `other`, which it must touch.
+    pub fn within(self, other: Rect) -> Rect {
+        let (min, max) = (self.min, self.max);
+        Rect::new(min.x.max(other.min.x), min.y.max(other.min.y), max.x.min(other.max.x), max.y.min(other.max.y))
+    }
+
     pub fn moved(self, dx: i64, dy: i64) -> Rect {
         Rect { min: self.min.moved(dx, dy), max: self.max.moved(dx, dy) }
     }

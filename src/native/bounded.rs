@@ -9,6 +9,7 @@ use crate::pattern::Capacity;
 
 /// How many generations a torus can run as the plane, given a border of copied cells as deep.
 const BORDER_DEPTH: i64 = 64;
+const WINDOW_REACH: u64 = 128;
 /// How often to look whether the board has been like this before.
 const CYCLE_CHECK: u64 = 16;
 
@@ -18,6 +19,15 @@ impl Job<'_> {
             let margin = topology.extent().margin_around(bounds) as u64;
             if let Some(size) = topology.size().filter(|&size| self.suits_dense(size, &cells, margin)) {
                 return self.densely(&cells, topology, size, left);
+            }
+            // Dead edges can as well be drawn in, to just beyond where the cells can grow in a while.
+            let reach = left.min(WINDOW_REACH);
+            let window = bounds.widened(reach as i64).within(topology.extent());
+            if topology.edges() == Edges::Dead && margin < reach && self.suits_dense(window.size(), &cells, 0) {
+                let (Cell { x, y }, inner) = (window.min, Topology::sized(window.size(), Edges::Dead)?);
+                cells = self.densely(&cells.moved(-x, -y), inner, window.size(), reach)?.moved(x, y);
+                left -= reach;
+                continue;
             }
             // Until something reaches an edge there might as well be none.
             let (border, depth) =

@@ -157,22 +157,20 @@ impl<'a> HashLife<'a> {
         let first = if generations >= half { half } else { 0 };
 
         // Nine overlapping squares of half the width, then four made of their futures.
-        let [nw, ne, sw, se] = quadrants.map(|quadrant| self.store.quadrants(quadrant));
-        let mut nine = [
-            quadrants[0],
-            self.store.join([nw[1], ne[0], nw[3], ne[2]]),
-            quadrants[1],
-            self.store.join([nw[2], nw[3], sw[0], sw[1]]),
-            self.store.join([nw[3], ne[2], sw[1], se[0]]),
-            self.store.join([ne[2], ne[3], se[0], se[1]]),
-            quadrants[2],
-            self.store.join([sw[1], se[0], sw[3], se[2]]),
-            quadrants[3],
-        ];
+        let [nw, ne, sw, se] = [0, 1, 2, 3].map(|corner| self.store.quadrants(quadrants[corner]));
+        let [north, west, middle, east, south] = self.store.join_all([
+            [nw[1], ne[0], nw[3], ne[2]],
+            [nw[2], nw[3], sw[0], sw[1]],
+            [nw[3], ne[2], sw[1], se[0]],
+            [ne[2], ne[3], se[0], se[1]],
+            [sw[1], se[0], sw[3], se[2]],
+        ]);
+        let mut nine = [quadrants[0], north, quadrants[1], west, middle, east, quadrants[2], south, quadrants[3]];
         for square in &mut nine {
             *square = self.future(*square, level - 1, first)?;
         }
-        let mut four = [0, 1, 3, 4].map(|corner| self.store.join([0, 1, 3, 4].map(|offset| nine[corner + offset])));
+        let around = |corner: usize| [nine[corner], nine[corner + 1], nine[corner + 3], nine[corner + 4]];
+        let mut four = self.store.join_all([around(0), around(1), around(3), around(4)]);
         for square in &mut four {
             *square = self.future(*square, level - 1, generations - first)?;
         }

@@ -22,8 +22,8 @@ const FIRST_TURN: Duration = Duration::from_millis(1);
 const GENERATION_PER_CELL: f64 = 0.2e-9;
 const CONVERSION_PER_CELL: f64 = 5e-9;
 const BYTES_PER_CELL: u128 = 24;
-/// The memory that HashLife may use for each second that tiles are expected to need.
-const BYTES_PER_SECOND: f64 = 8e6;
+/// The memory that HashLife may use before it has got ahead, times the root of the seconds that tiles will need.
+const TRIAL_BYTES: f64 = 32e6;
 
 /// How far the contest has come.
 struct Race {
@@ -47,7 +47,7 @@ impl Race {
     }
 
     fn is_worth_a_turn(&self) -> bool {
-        self.left >= 16 * BASE_STEP && self.stake() > 3.0 * self.conversion + self.lost_seconds / 2.0 + 1e-3
+        self.left >= 16 * BASE_STEP && self.stake() > 8.0 * self.conversion + self.lost_seconds / 2.0 + 1e-3
     }
 }
 
@@ -66,7 +66,7 @@ impl<'a> Job<'a> {
             (Engine::Auto, tree @ Cells::Tree(_)) if population > 100_000 => {
                 let mut hashlife = self.hashlife(tree)?;
                 // Expanding the tree is a cost of the tiles.
-                race.tile_seconds = 2.0 * race.conversion / STAKE;
+                race.tile_seconds = 5.0 * race.conversion / STAKE;
                 match self.hashlife_turn(&mut hashlife, &mut race, usize::MAX)? {
                     Some(cells) => self.race(cells, Some(hashlife), race),
                     None => self.finish_by_hashlife(hashlife, race.left),
@@ -112,7 +112,7 @@ impl<'a> Job<'a> {
 
             let mut contender = hashlife.take().map_or_else(|| self.hashlife(Cells::default()), Ok)?;
             contender.replant(&std::mem::take(&mut cells));
-            let allowance = tile_bytes.saturating_add((BYTES_PER_SECOND * race.outlook()) as usize);
+            let allowance = tile_bytes.saturating_add((TRIAL_BYTES * race.outlook().sqrt()) as usize);
             let returned =
                 if tile_bytes > room { None } else { self.hashlife_turn(&mut contender, &mut race, allowance)? };
             let Some(returned) = returned else { return self.finish_by_hashlife(contender, race.left) };
@@ -122,7 +122,9 @@ impl<'a> Job<'a> {
 
     /// Runs tiles until the end, until they outgrow `room`, or until HashLife deserves a turn.
     fn tiles_turn(&mut self, tiles: &mut Tiles, race: &mut Race, room: usize) -> Result<()> {
-        let least = FIRST_TURN.max(Duration::from_secs_f64(race.tile_seconds.min(race.lost_seconds / STAKE) / 2.0));
+        // A soup cools quickly, so its first laps say little about the rest.
+        let least = (race.tile_seconds.min(race.lost_seconds / STAKE) / 2.0).max(4.0 * race.conversion);
+        let least = FIRST_TURN.max(Duration::from_secs_f64(least));
         let (turn, mut lap, mut lap_generations, mut work) = (Instant::now(), Instant::now(), 0, 0);
         while race.left > 0 && tiles.bytes() <= room {
             let generations = race.left.min(GENERATIONS_PER_PASS);
@@ -149,16 +151,16 @@ impl<'a> Job<'a> {
 
     /// Runs HashLife while its stake lasts. Returns the cells if tiles should go on, and can.
     fn hashlife_turn(&mut self, hashlife: &mut HashLife, race: &mut Race, allowance: usize) -> Result<Option<CellSet>> {
-        let memory = self.options.memory.min(allowance);
         let (mut step, mut has_collected) = (BASE_STEP, false);
-        race.lost_seconds += 2.0 * race.conversion;
-        let mut stake = race.stake();
+        race.lost_seconds += 4.0 * race.conversion;
+        let (first_stake, mut stake) = (race.stake(), race.stake());
         while race.left > 0 && stake > 0.0 {
             // A step that is abandoned is lost whole, so none may cost the tiles much more than the stake.
             let affordable = ((2.0 * stake / race.pace) as u64).max(BASE_STEP);
             step = step.saturating_mul(4).min(1 << affordable.ilog2()).min(race.left);
             let (started, due) = (Instant::now(), race.pace * step as f64);
             let deadline = Duration::try_from_secs_f64(stake + due).ok().and_then(|time| started.checked_add(time));
+            let memory = self.options.memory.min(if stake > first_stake { usize::MAX } else { allowance });
             let outcome = hashlife.step(step, Limits { memory, deadline });
             let loss = started.elapsed().as_secs_f64() - if outcome.is_ok() { due } else { 0.0 };
             (stake, race.lost_seconds) = (stake - loss, race.lost_seconds + loss.max(0.0));

@@ -47,7 +47,7 @@ impl Stepper {
 
     pub fn population(&self) -> u64 {
         match &self.board {
-            Board::Plane(tiles) => tiles.population(),
+            Board::Plane(tiles) => tiles.population(&self.kernel),
             Board::Bounded(cells, _) => cells.population(),
         }
     }

@@ -107,9 +107,8 @@ impl Tiles {
         cells.finish()
     }
 
-    pub fn population(&self) -> u64 {
-        let rows = self.grids[self.phase].iter().flat_map(|tile| tile.0.as_flattened());
-        rows.map(|row| u64::from(row.count_ones())).sum()
+    pub fn population(&self, kernel: &Kernel) -> u64 {
+        kernel.run(Population(&self.grids[self.phase]))
     }
 
     pub fn bytes(&self) -> usize {
@@ -257,6 +256,23 @@ impl Tiles {
         awake.truncate(kept.div_ceil(64));
         self.awake = awake;
         self.tidy_at = kept + kept / 4 + 256;
+    }
+}
+
+/// A task only to be compiled with the processor's instruction for counting bits.
+struct Population<'a>(&'a [Tile]);
+
+impl Task for Population<'_> {
+    type Output = u64;
+
+    #[inline(always)]
+    fn run<S: Simd>(self, simd: S, _: &impl Logic) -> u64 {
+        let mut population = 0;
+        for Tile([even, odd]) in self.0 {
+            let counts = u32x16::from_slice(simd, even).count_ones() + u32x16::from_slice(simd, odd).count_ones();
+            population += u64::from(counts.reduce_sum());
+        }
+        population
     }
 }
 

@@ -93,7 +93,9 @@ impl Body {
     pub fn read<'a>(&mut self, line: Line<'a>, mut offset: usize) -> Result<&'a str> {
         self.is_started = true;
         let bytes = line.text.as_bytes();
-        while let Some(&byte) = bytes.get(offset) {
+        loop {
+            offset += self.read_short_runs(&bytes[offset..]).map_err(|error| line.error(error))?;
+            let Some(&byte) = bytes.get(offset) else { return Ok("") };
             let length = self.count.max(1);
             match byte {
                 b'0'..=b'9' => self.count = self.count.saturating_mul(10).saturating_add((byte - b'0').into()),
@@ -111,14 +113,53 @@ impl Body {
             }
             offset += 1;
         }
-        Ok("")
+    }
+
+    /// Reads runs of `b` and `o` for as long as they fit in one word, and returns how many bytes that took.
+    ///
+    /// In a soup the next character is a coin toss, so this does the same work for each and never branches on it.
+    #[inline]
+    fn read_short_runs(&mut self, bytes: &[u8]) -> Result<usize> {
+        const DIGIT: u8 = 1;
+        const DEAD: u8 = 2;
+        const LIVE: u8 = 6;
+        const KINDS: [u8; 256] = {
+            let (mut kinds, mut digit) = ([0; 256], b'0');
+            while digit <= b'9' {
+                (kinds[digit as usize], digit) = (DIGIT, digit + 1);
+            }
+            (kinds[b'b' as usize], kinds[b'o' as usize]) = (DEAD, LIVE);
+            kinds
+        };
+        let (mut bits, mut width, mut count, mut taken) = (0u64, 0, self.count as u64, 0);
+        for &byte in bytes {
+            let kind = u64::from(KINDS[usize::from(byte)]);
+            let all_if = |bit: u32| (kind >> bit & 1).wrapping_neg();
+            let end = width + (count.max(1) & all_if(1));
+            if (kind == 0) | (end.max(count) >= 64) {
+                break;
+            }
+            bits |= ((1 << end) - (1 << width)) & all_if(2);
+            (width, count, taken) = (end, (10 * count + u64::from(byte & 15)) & all_if(0), taken + 1);
+        }
+        if bits != 0 {
+            self.make_room(bits.count_ones().into())?;
+            self.layers[0].add_bits(self.next, bits);
+        }
+        (self.next.x, self.count) = (self.next.x.saturating_add(width as i64), count as i64);
+        Ok(taken)
+    }
+
+    #[inline]
+    fn make_room(&mut self, cells: i64) -> Result<()> {
+        self.population += cells as u128;
+        ensure!(self.next.x.max(self.next.y) <= MAX_COORDINATE, "this run is too far from the origin");
+        self.capacity.check(self.population)
     }
 
     #[inline]
     fn add(&mut self, state: u8, length: i64) -> Result<()> {
-        self.population += length as u128;
-        self.capacity.check(self.population)?;
-        ensure!(self.next.x.max(self.next.y) <= MAX_COORDINATE, "this run is too far from the origin");
+        self.make_room(length)?;
         Layers::builder(&mut self.layers, state).add_run(Run { start: self.next, length });
         (self.next.x, self.count) = (self.next.x + length, 0);
         Ok(())

@@ -64,16 +64,13 @@ fn mix([a, b, c, d]: [u32; 4], salt: u64) -> u64 {
     product as u64 ^ (product >> 64) as u64
 }
 
-#[inline(always)]
-fn hash_of(quadrants: Quadrants) -> u64 {
-    mix(quadrants.map(|id| id.0), SALT)
-}
-
 #[derive(Clone, Copy)]
 struct Branch {
     quadrants: Quadrants,
     /// HashLife's memo. It lives here because it is wanted right after the quadrants are compared.
     future: NodeId,
+    /// The next branch in the same bucket. Every chain ends at the empty branch.
+    next: NodeId,
 }
 
 #[derive(Clone)]
@@ -81,16 +78,18 @@ pub struct Store {
     leaves: Vec<Leaf>,
     branches: Vec<Branch>,
     leaf_ids: HashTable<NodeId>,
-    branch_ids: HashTable<NodeId>,
+    /// The newest branch for each hash. Unlike a general hash table, this lets several look-ups overlap their waits
+    /// for memory, which is most of what HashLife does.
+    buckets: Vec<NodeId>,
 }
 
 impl Default for Store {
     fn default() -> Self {
         Self {
             leaves: vec![Leaf::default()],
-            branches: vec![Branch { quadrants: [NodeId::EMPTY; 4], future: NodeId::EMPTY }],
+            branches: vec![Branch { quadrants: [NodeId::EMPTY; 4], future: NodeId::EMPTY, next: NodeId::EMPTY }],
             leaf_ids: HashTable::new(),
-            branch_ids: HashTable::new(),
+            buckets: vec![NodeId::EMPTY; 2],
         }
     }
 }
@@ -135,36 +134,75 @@ impl Store {
         }
     }
 
-    #[inline(always)]
     pub fn join(&mut self, quadrants: Quadrants) -> NodeId {
-        if quadrants == [NodeId::EMPTY; 4] {
-            return NodeId::EMPTY;
+        let mut id = self.buckets[self.bucket(quadrants)];
+        while self.quadrants(id) != quadrants {
+            if id == NodeId::EMPTY {
+                return self.add_branch(quadrants);
+            }
+            id = self.branches[id.index()].next;
         }
-        let hash = hash_of(quadrants);
-        match self.branch_ids.find(hash, |&id| self.quadrants(id) == quadrants) {
-            Some(&id) => id,
-            None => self.add_branch(hash, quadrants),
-        }
-    }
-
-    fn add_branch(&mut self, hash: u64, quadrants: Quadrants) -> NodeId {
-        let id = NodeId(self.branches.len() as u32);
-        self.branches.push(Branch { quadrants, future: NodeId::NONE });
-        self.branch_ids.insert_unique(hash, id, |id| hash_of(self.branches[id.index()].quadrants));
         id
     }
 
-    /// The memory in use, counting what the id tables take at the moment when they next double.
+    /// [`Self::join`] for several squares. Most are first in their bucket, and those are all fetched at once.
+    #[inline(always)]
+    pub fn join_all<const N: usize>(&mut self, squares: [Quadrants; N]) -> [NodeId; N] {
+        let (mut ids, mut missed) = ([NodeId::EMPTY; N], 0u32);
+        for (index, &quadrants) in squares.iter().enumerate() {
+            ids[index] = self.buckets[self.bucket(quadrants)];
+            missed |= u32::from(self.quadrants(ids[index]) != quadrants) << index;
+        }
+        while missed != 0 {
+            let index = missed.trailing_zeros() as usize;
+            (ids[index], missed) = (self.join(squares[index]), missed & (missed - 1));
+        }
+        ids
+    }
+
+    #[inline(always)]
+    fn bucket(&self, quadrants: Quadrants) -> usize {
+        mix(quadrants.map(|id| id.0), SALT) as usize & (self.buckets.len() - 1)
+    }
+
+    fn add_branch(&mut self, quadrants: Quadrants) -> NodeId {
+        let id = NodeId(self.branches.len() as u32);
+        self.branches.push(Branch { quadrants, future: NodeId::NONE, next: NodeId::EMPTY });
+        if 3 * self.branches.len() > 2 * self.buckets.len() {
+            self.index_branches()
+        } else {
+            self.link(id)
+        }
+        id
+    }
+
+    #[inline(always)]
+    fn link(&mut self, id: NodeId) {
+        let bucket = self.bucket(self.quadrants(id));
+        self.branches[id.index()].next = std::mem::replace(&mut self.buckets[bucket], id);
+    }
+
+    #[cold]
+    fn index_branches(&mut self) {
+        let buckets = (2 * self.branches.len()).next_power_of_two();
+        self.buckets.clear();
+        reserve_huge(&mut self.buckets, buckets);
+        reserve_huge(&mut self.branches, 2 * buckets / 3 + 1);
+        self.buckets.resize(buckets, NodeId::EMPTY);
+        (1..self.branches.len() as u32).for_each(|index| self.link(NodeId(index)));
+    }
+
+    /// The memory in use, counting what the two indexes take at the moment when they next double.
     #[inline]
     pub fn bytes(&self) -> usize {
-        let tables = self.leaf_ids.allocation_size() + self.branch_ids.allocation_size();
-        size_of_val(&self.leaves[..]) + size_of_val(&self.branches[..]) + 3 * tables
+        let indexes = 3 * self.leaf_ids.allocation_size() + 2 * size_of_val(&self.buckets[..]);
+        size_of_val(&self.leaves[..]) + size_of_val(&self.branches[..]) + indexes
     }
 
     /// Drops, in place, every node that `root` does not lead to, and returns the root's new id.
     pub fn collect_garbage(&mut self, root: NodeId, keep_futures: bool) -> NodeId {
         self.leaf_ids = HashTable::new();
-        self.branch_ids = HashTable::new();
+        self.buckets = Vec::new();
         let mut moves = Moves { leaves: vec![0; self.leaves.len()], branches: vec![0; self.branches.len()] };
         self.mark(root, keep_futures, &mut moves);
         compact(&mut self.leaves, &mut moves.leaves, NodeId::LEAF_MARK);
@@ -176,8 +214,12 @@ impl Store {
         }
         let root = NodeId(*moves.of(root));
         drop(moves);
-        self.leaf_ids = index(self.leaves.len(), NodeId::LEAF_MARK, |id| self.leaves[id.index()].hash());
-        self.branch_ids = index(self.branches.len(), 0, |id| hash_of(self.branches[id.index()].quadrants));
+        let hash = |id: &NodeId| self.leaves[id.index()].hash();
+        self.leaf_ids.reserve(self.leaves.len(), hash);
+        for id in (1..self.leaves.len() as u32).map(|index| NodeId(index | NodeId::LEAF_MARK)) {
+            self.leaf_ids.insert_unique(hash(&id), id, hash);
+        }
+        self.index_branches();
         root
     }
 
@@ -187,6 +229,23 @@ impl Store {
         }
         let future = self.future(id).filter(|_| with_futures);
         self.quadrants(id).into_iter().chain(future).for_each(|next| self.mark(next, with_futures, moves));
+    }
+}
+
+/// Makes room for `length` items. Look-ups go all over these arrays, so large ones ask for huge pages.
+fn reserve_huge<T>(items: &mut Vec<T>, length: usize) {
+    items.reserve_exact(length.saturating_sub(items.len()));
+    #[cfg(target_os = "linux")]
+    if let bytes @ 0x40_0000.. = items.capacity() * size_of::<T>() {
+        let offset = items.as_ptr().addr() % 4096;
+        // SAFETY: the advice covers the pages that the vector lies in, and changes no memory.
+        unsafe {
+            libc::madvise(
+                items.as_mut_ptr().cast::<u8>().wrapping_sub(offset).cast(),
+                bytes + offset,
+                libc::MADV_HUGEPAGE,
+            )
+        };
     }
 }
 
@@ -211,12 +270,4 @@ fn compact<T: Copy>(nodes: &mut Vec<T>, moves: &mut [u32], mark: u32) {
     }
     nodes.truncate(kept);
     nodes.shrink_to_fit();
-}
-
-fn index(count: usize, mark: u32, hash: impl Fn(&NodeId) -> u64) -> HashTable<NodeId> {
-    let mut ids = HashTable::with_capacity(count);
-    for id in (1..count as u32).map(|index| NodeId(index | mark)) {
-        ids.insert_unique(hash(&id), id, &hash);
-    }
-    ids
 }

@@ -160,6 +160,7 @@ impl Simulation {
 
     /// Changes the step, unless its set-up or a trial run fails.
     pub fn set_step(&mut self, step: Step) -> Result<()> {
+        self.pace = Pace::of(&step);
         self.database.transaction(|db| {
             db.change_board(true, |board| board.choice = StepChoice::Chosen(step))?;
             db.try_step()

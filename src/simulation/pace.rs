@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use crate::db::{Step, Stock};
+
 /// A guess at what one generation costs for each live cell, until one has been timed.
 const SECONDS_PER_CELL: f64 = 0.3e-6;
 /// The fixed cost of a generation, counted in live cells.
@@ -15,13 +17,12 @@ pub struct Pace {
     longest: u64,
 }
 
-impl Default for Pace {
-    fn default() -> Self {
-        Self { seconds_per_cell: SECONDS_PER_CELL, growth: 1.0, longest: 64 }
-    }
-}
-
 impl Pace {
+    pub fn of(step: &Step) -> Self {
+        let speed = if step.stock() == Some(Stock::Bitwise) { 20.0 } else { 1.0 };
+        Self { seconds_per_cell: SECONDS_PER_CELL / speed, growth: 1.0, longest: 64 }
+    }
+
     pub fn generations_in(&self, time: Duration, population: u64) -> u64 {
         let seconds = self.seconds_per_cell * (population as f64 * self.growth + OVERHEAD_CELLS);
         ((time.as_secs_f64() / seconds) as u64).clamp(1, self.longest)

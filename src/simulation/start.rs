@@ -186,8 +186,12 @@ impl Simulation {
 
     /// The second half of [`Self::start`], after [`Start::load`].
     pub fn with_loaded(start: &Start, loaded: Option<Loaded>, cancel: &Cancel) -> Result<Simulation> {
-        let simulation =
-            |database, notes| Simulation { database, cancel: cancel.clone(), notes, pace: Pace::default() };
+        let simulation = |database: Database, notes| Simulation {
+            pace: Pace::of(&database.board().step()),
+            database,
+            cancel: cancel.clone(),
+            notes,
+        };
         let mut database = match (&start.storage, &loaded) {
             (None, _) => Database::in_memory(cancel)?,
             (Some(storage), Some(loaded)) if !storage.path.exists() => {

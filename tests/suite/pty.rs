@@ -1,6 +1,7 @@
 //! The real program in a pseudo-terminal, with an emulator that keeps its screen. The benchmarks use this too.
 
 use std::io::{Read, Write};
+use std::num::NonZero;
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
@@ -19,6 +20,10 @@ struct Output {
     bytes: Vec<u8>,
 }
 
+fn side(length: u16) -> NonZero<u16> {
+    NonZero::new(length).unwrap()
+}
+
 impl Pty {
     /// Runs a line of `sh`.
     pub fn start(line: &str, (cols, rows): (u16, u16), directory: &Path, environment: &[(&str, String)]) -> Pty {
@@ -30,7 +35,8 @@ impl Pty {
         command.env("TERM", "xterm-256color");
         environment.iter().for_each(|(name, value)| command.env(name, value));
         let child = pair.slave.spawn_command(command).unwrap();
-        let output = Arc::new(Mutex::new(Output { emulator: vt100::Parser::new(rows, cols, 0), bytes: Vec::new() }));
+        let output =
+            Arc::new(Mutex::new(Output { emulator: vt100::Parser::new(side(rows), side(cols), 0), bytes: Vec::new() }));
         let (mut reader, shared) = (pair.master.try_clone_reader().unwrap(), Arc::clone(&output));
         std::thread::spawn(move || {
             let mut buffer = [0; 1 << 16];
@@ -85,7 +91,7 @@ impl Pty {
     }
 
     pub fn resize(&mut self, cols: u16, rows: u16) -> &mut Self {
-        self.output.lock().unwrap().emulator.screen_mut().set_size(rows, cols);
+        self.output.lock().unwrap().emulator.screen_mut().set_size(side(rows), side(cols));
         self.master.resize(PtySize { rows, cols, ..PtySize::default() }).unwrap();
         self
     }
@@ -97,7 +103,9 @@ impl Pty {
     /// Waits for the end, checks that the terminal is as it was found, and returns the exit status.
     #[track_caller]
     pub fn ends(&mut self) -> u32 {
-        self.until("the usual screen", |screen| !screen.alternate_screen() && !screen.hide_cursor() && !screen.bracketed_paste());
+        self.until("the usual screen", |screen| {
+            !screen.alternate_screen() && !screen.hide_cursor() && !screen.bracketed_paste()
+        });
         let status = self.child.wait().unwrap().exit_code();
         assert_eq!(self.screen().mouse_protocol_mode(), vt100::MouseProtocolMode::None);
         let modes = self.master.get_termios().unwrap().local_flags.bits();
@@ -114,6 +122,6 @@ impl Drop for Pty {
 
 /// The number after a word of the status line, such as `gen`.
 pub fn status(screen: &vt100::Screen, word: &str) -> Option<u64> {
-    let line = screen.rows(0, screen.size().1).find(|line| line.starts_with(" gen "))?;
+    let line = screen.rows(0, screen.size().1.get()).find(|line| line.starts_with(" gen "))?;
     line.split_whitespace().skip_while(|&found| found != word).nth(1)?.parse().ok()
 }

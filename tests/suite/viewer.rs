@@ -56,7 +56,11 @@ impl Pty {
     /// Compares the screen with its stored snapshot. The status line's timing, and all after it, is left out.
     #[track_caller]
     fn looks_like(&mut self, name: &str) -> &mut Self {
-        let steady = |line: String| line.find(" ms/step").and_then(|at| line[..at].rfind(' ')).map_or(line.clone(), |end| line[..end].to_string());
+        let steady = |line: String| {
+            line.find(" ms/step")
+                .and_then(|at| line[..at].rfind(' '))
+                .map_or(line.clone(), |end| line[..end].to_string())
+        };
         let lines: Vec<_> = self.screen().rows(0, 250).map(|line| steady(line).trim_end().to_string()).collect();
         insta::with_settings!({prepend_module_to_snapshot => false, omit_expression => true}, {
             insta::assert_snapshot!(name, lines.join("\n"));
@@ -102,7 +106,10 @@ fn the_terminal_is_restored_before_a_panic_is_reported() {
         panic!("on purpose");
     }
     let this_test = "viewer::the_terminal_is_restored_before_a_panic_is_reported";
-    let line = format!("{MARK}=1 RUST_BACKTRACE=0 exec '{}' --exact {this_test} --nocapture", std::env::current_exe().unwrap().display());
+    let line = format!(
+        "{MARK}=1 RUST_BACKTRACE=0 exec '{}' --exact {this_test} --nocapture",
+        std::env::current_exe().unwrap().display()
+    );
     let sandbox = Sandbox::new();
     let mut program = start(&sandbox, &line);
     assert_eq!(program.sees("on purpose").ends(), 101);
@@ -118,7 +125,11 @@ fn unsaved_edits_are_asked_about_once_and_ctrl_c_twice_always_leaves() {
     assert_eq!((viewer.ends(), load(sandbox.path("mine.rle")).cells.population()), (0, 6));
 
     let mut viewer = view(&sandbox, "glider");
-    viewer.send("\r:SELECT sum(hash(range)) FROM range(1000000000000)\r").sees("running").send(CTRL_C).sees("unsaved edits");
+    viewer
+        .send("\r:SELECT sum(hash(range)) FROM range(1000000000000)\r")
+        .sees("running")
+        .send(CTRL_C)
+        .sees("unsaved edits");
     assert_eq!(viewer.send(CTRL_C).ends(), 130);
 }
 
@@ -137,8 +148,11 @@ fn colours_suit_the_terminal_and_the_trail_has_four_shades() {
     let colours = |environment: &str| {
         let mut viewer = start(&sandbox, &format!("{environment} exec ducklife --paused --soup 60x30 --seed 1"));
         let screen = viewer.sees("paused").send(&"n".repeat(9)).sees("gen 9 ").screen();
-        let cells = (0..22).flat_map(|row| (0..80).map(move |column| (row, column))).filter_map(|(row, column)| screen.cell(row, column));
-        let mut shades: Vec<_> = cells.filter(|cell| cell.contents() == "⣿").map(|cell| format!("{:?}", cell.fgcolor())).collect();
+        let cells = (0..22)
+            .flat_map(|row| (0..80).map(move |column| (row, column)))
+            .filter_map(|(row, column)| screen.cell(row, column));
+        let mut shades: Vec<_> =
+            cells.filter(|cell| cell.contents() == "⣿").map(|cell| format!("{:?}", cell.fgcolor())).collect();
         shades.sort();
         shades.dedup();
         (screen.cell(0, 0).unwrap().bgcolor(), shades.len())
@@ -154,7 +168,10 @@ fn cells_are_coloured_by_an_extra_column() {
     let sandbox = Sandbox::new();
     let mut viewer = start(&sandbox, "COLORTERM=truecolor exec ducklife --paused blinker --step immigration");
     let screen = viewer.sees("paused").screen();
-    assert_eq!([40, 41].map(|column| screen.cell(11, column).unwrap().fgcolor()), [Color::Rgb(255, 214, 51), Color::Rgb(77, 171, 247)]);
+    assert_eq!(
+        [40, 41].map(|column| screen.cell(11, column).unwrap().fgcolor()),
+        [Color::Rgb(255, 214, 51), Color::Rgb(77, 171, 247)]
+    );
 }
 
 #[test]
@@ -169,31 +186,62 @@ fn zoom_goes_from_large_cells_to_many_cells_a_dot_and_a_board_shows_its_edge() {
 fn the_view_pans_zooms_at_the_pointer_fits_and_follows() {
     let sandbox = Sandbox::new();
     let mut viewer = view(&sandbox, "block");
-    let shows_at = |(column, row): (u16, u16)| move |screen: &vt100::Screen| screen.cell(row, column).unwrap().contents().contains(['▄', '█']);
-    viewer.until("the block", shows_at((39, 10))).send(&drag(2, (30, 10), (10, 4))).until("it dragged", shows_at((19, 4)));
+    let shows_at = |(column, row): (u16, u16)| {
+        move |screen: &vt100::Screen| screen.cell(row, column).unwrap().contents().contains(['▄', '█'])
+    };
+    viewer
+        .until("the block", shows_at((39, 10)))
+        .send(&drag(2, (30, 10), (10, 4)))
+        .until("it dragged", shows_at((19, 4)));
     viewer.send(&mouse(64, (19, 5), true).repeat(2)).sees("4:1").until("it under the pointer", shows_at((19, 5)));
     viewer.send(&"L".repeat(40)).loses("█").send("nf").sees("gen 1  live 4 ").sees("█");
 
     let mut viewer = view(&sandbox, "glider");
     viewer.send("g4000\r").sees("gen 4000 ").until("it gone", |screen| !screen.contents().contains(['▀', '▄', '█']));
-    viewer.send("Fn").sees("gen 4001 ").sees("following").until("it followed", |screen| screen.contents().contains(['▀', '▄', '█']));
+    viewer
+        .send("Fn")
+        .sees("gen 4001 ")
+        .sees("following")
+        .until("it followed", |screen| screen.contents().contains(['▀', '▄', '█']));
 }
 
 #[test]
 fn speed_runs_from_one_a_second_to_flat_out() {
     let sandbox = Sandbox::new();
     let mut viewer = view(&sandbox, "pulsar");
-    viewer.send("[[[[[[[[ ").sees("▶ 1/s").send(&"]".repeat(12)).sees("▶ max").until("many generations", |screen| status(screen, "gen") > Some(2000));
-    viewer.send(" ").sees("paused").until("a sparkline", |screen| screen.rows(0, 80).nth(22).unwrap().contains(|c| ('⠁'..='⣿').contains(&c)));
+    viewer
+        .send("[[[[[[[[ ")
+        .sees("▶ 1/s")
+        .send(&"]".repeat(12))
+        .sees("▶ max")
+        .until("many generations", |screen| status(screen, "gen") > Some(2000));
+    viewer
+        .send(" ")
+        .sees("paused")
+        .until("a sparkline", |screen| screen.rows(0, 80).nth(22).unwrap().contains(|c| ('⠁'..='⣿').contains(&c)));
 }
 
 #[test]
 fn back_undo_redo_and_go_to_keep_one_timeline() {
     let sandbox = Sandbox::new();
     let mut viewer = view(&sandbox, "r-pentomino");
-    viewer.send("b").sees("nothing comes before").send("g1103\r").sees("gen 1103  live 116 ").send("b").sees("gen 1102  live 118 ");
+    viewer
+        .send("b")
+        .sees("nothing comes before")
+        .send("g1103\r")
+        .sees("gen 1103  live 116 ")
+        .send("b")
+        .sees("gen 1102  live 118 ");
     viewer.send("g821\r").sees("gen 821  live 319 ").asks("SELECT 'last ' || max(generation) FROM stats", "last 821");
-    viewer.send("u").sees("gen 0  live 5 ").send("U").sees("gen 821 ").send("c").sees("gen 0  live 0 ").send("u").sees("gen 821  live 319 ");
+    viewer
+        .send("u")
+        .sees("gen 0  live 5 ")
+        .send("U")
+        .sees("gen 821 ")
+        .send("c")
+        .sees("gen 0  live 0 ")
+        .send("u")
+        .sees("gen 821  live 319 ");
 
     let mut viewer = view(&sandbox, "glider --step age --record");
     viewer.send("g9\r").sees("stepping by SQL").sees("gen 9 ").send("uU").send("n").sees("gen 10 ");
@@ -204,8 +252,16 @@ fn back_undo_redo_and_go_to_keep_one_timeline() {
 fn a_fast_drag_leaves_no_gaps_and_is_undone_whole() {
     let sandbox = Sandbox::new();
     let mut viewer = view(&sandbox, "block");
-    viewer.send(&drag(0, (5, 2), (64, 5))).sees("live 64 ").asks("SELECT count(DISTINCT x) || ' columns' FROM cells WHERE y < 0", "60 columns");
-    viewer.send("u").sees("live 4 ").send(&drag(2, (0, 0), (0, 0))).sees("live 5 ").has_cells("-39,-20 0,0 1,0 0,1 1,1");
+    viewer
+        .send(&drag(0, (5, 2), (64, 5)))
+        .sees("live 64 ")
+        .asks("SELECT count(DISTINCT x) || ' columns' FROM cells WHERE y < 0", "60 columns");
+    viewer
+        .send("u")
+        .sees("live 4 ")
+        .send(&drag(2, (0, 0), (0, 0)))
+        .sees("live 5 ")
+        .has_cells("-39,-20 0,0 1,0 0,1 1,1");
 }
 
 #[test]
@@ -228,15 +284,33 @@ fn a_pattern_is_searched_previewed_turned_and_stamped() {
 fn the_rule_menu_takes_a_name_or_notation() {
     let sandbox = Sandbox::new();
     let mut viewer = view(&sandbox, "block");
-    viewer.send("mseeds").sees("nothing survives").looks_like("rule_menu").send("\rn").sees("gen 1  live 8 ").sees("B2/S");
-    viewer.send("mB0/S").sees("B0 rules").send("\x7f\x7f\x7f2-a/S12\r").loses("search").sees("B2-a/S12").send("u").loses("B2-a");
+    viewer
+        .send("mseeds")
+        .sees("nothing survives")
+        .looks_like("rule_menu")
+        .send("\rn")
+        .sees("gen 1  live 8 ")
+        .sees("B2/S");
+    viewer
+        .send("mB0/S")
+        .sees("B0 rules")
+        .send("\x7f\x7f\x7f2-a/S12\r")
+        .loses("search")
+        .sees("B2-a/S12")
+        .send("u")
+        .loses("B2-a");
 }
 
 #[test]
 fn rle_is_pasted_copied_and_opened() {
     let sandbox = Sandbox::new();
     let mut viewer = view(&sandbox, "block");
-    viewer.send("c").send(&paste("x = 3, y = 1, rule = B36/S23\r3o!")).sees("placing it changes the rule").send("\r").sees("live 3 ");
+    viewer
+        .send("c")
+        .send(&paste("x = 3, y = 1, rule = B36/S23\r3o!"))
+        .sees("placing it changes the rule")
+        .send("\r")
+        .sees("live 3 ");
     viewer.send("y").sees("copied");
     let transcript = viewer.transcript();
     let copied = transcript.split_once("\x1b]52;c;").unwrap().1.split(['\x1b', '\x07']).next().unwrap();
@@ -249,14 +323,25 @@ fn rle_is_pasted_copied_and_opened() {
 fn bad_pastes_and_tiny_windows_harm_nothing() {
     let sandbox = Sandbox::new();
     let mut viewer = view(&sandbox, "glider");
-    viewer.send(&paste("quit, clear,\nand so on")).sees("no pattern found").send(&paste("999999999999o!")).sees("100 million");
-    viewer.send(&paste(&"ob".repeat(300_000))).sees("open that with o").send(":").send(&paste(&"x".repeat(200_000))).sees("too much");
+    viewer
+        .send(&paste("quit, clear,\nand so on"))
+        .sees("no pattern found")
+        .send(&paste("999999999999o!"))
+        .sees("100 million");
+    viewer
+        .send(&paste(&"ob".repeat(300_000)))
+        .sees("open that with o")
+        .send(":")
+        .send(&paste(&"x".repeat(200_000)))
+        .sees("too much");
     viewer.send(ESC).loses("life>");
     for (keys, sign) in [("?", "Keys"), ("p", "Patterns"), (":", "life>"), ("si", "How it works"), ("g", "go to")] {
         viewer.send(keys).sees(sign).resize(24, 6).until("a small screen", |screen| status(screen, "gen").is_some());
         viewer.resize(5, 2).sees("Windo").resize(80, 24).sees(sign).send(ESC).loses(sign);
     }
-    viewer.resize(120, 40).until("a large screen", |screen| screen.rows(0, 120).nth(38).unwrap().contains("gen 0  live 5 "));
+    viewer
+        .resize(120, 40)
+        .until("a large screen", |screen| screen.rows(0, 120).nth(38).unwrap().contains("gen 0  live 5 "));
     assert_eq!(viewer.send("q").ends(), 0);
 }
 
@@ -264,17 +349,29 @@ fn bad_pastes_and_tiny_windows_harm_nothing() {
 fn the_console_shows_lights_and_pins_results() {
     let sandbox = Sandbox::new();
     let mut viewer = view(&sandbox, "blinker");
-    viewer.send(":SELECT x, y, NULL AS a, 'NULL' AS b, chr(27) || '[2J' AS c FROM\r").send("neighbour_counts WHERE n = 3 ORDER BY y\r");
+    viewer
+        .send(":SELECT x, y, NULL AS a, 'NULL' AS b, chr(27) || '[2J' AS c FROM\r")
+        .send("neighbour_counts WHERE n = 3 ORDER BY y\r");
     viewer.sees("SQL: 2 rows").sees("▒").looks_like("console").send("\x10").sees("pinned").send(ESC).loses("life>");
     viewer.send("n").sees("gen 1 ").sees("▒█▒").send(ESC).loses("pinned").loses("▒");
-    viewer.send(":FROM range(5000)\r").sees("cut after the first 1000 rows").send(PAGE_DOWN).sees("rows 7-").send(UP).sees("life> FROM range(5000)");
+    viewer
+        .send(":FROM range(5000)\r")
+        .sees("cut after the first 1000 rows")
+        .send(PAGE_DOWN)
+        .sees("rows 7-")
+        .send(UP)
+        .sees("life> FROM range(5000)");
 }
 
 #[test]
 fn a_write_in_the_console_shows_at_once_and_can_be_undone() {
     let sandbox = Sandbox::new();
     let mut viewer = view(&sandbox, "block");
-    viewer.asks("DELETE FROM cells WHERE x = 0", "2 rows changed").sees("live 2 ").asks("DELETE FROM deltas", "8 rows changed").sees("custom");
+    viewer
+        .asks("DELETE FROM cells WHERE x = 0", "2 rows changed")
+        .sees("live 2 ")
+        .asks("DELETE FROM deltas", "8 rows changed")
+        .sees("custom");
     viewer.send("u").sees("B3/S23").send("un").sees("gen 1  live 4 ").asks("FROM nowhere", "Catalog Error");
 }
 
@@ -282,7 +379,12 @@ fn a_write_in_the_console_shows_at_once_and_can_be_undone() {
 fn escape_interrupts_a_query_and_then_closes_the_console() {
     let sandbox = Sandbox::new();
     let mut viewer = view(&sandbox, "block");
-    viewer.send(":SELECT sum(hash(range)) FROM range(1000000000000)\r").sees("running").send(ESC).sees("interrupted").loses("running");
+    viewer
+        .send(":SELECT sum(hash(range)) FROM range(1000000000000)\r")
+        .sees("running")
+        .send(ESC)
+        .sees("interrupted")
+        .loses("running");
     viewer.send(ESC).loses("life>").send("n").sees("gen 1 ");
 }
 
@@ -308,7 +410,14 @@ fn a_step_file_reloads_on_save() {
     sandbox.write("mine.sql", "SELECT x / 3 AS x, y FROM cells");
     viewer.sees("whole numbers").send("n").sees("gen 1  live 4 ");
     sandbox.write("mine.sql", "FROM cells WHERE x = 0");
-    viewer.loses("whole numbers").send("n").sees("gen 2  live 2 ").send("i").sees("1/5").send(&RIGHT.repeat(3)).sees("has no CTE called");
+    viewer
+        .loses("whole numbers")
+        .send("n")
+        .sees("gen 2  live 2 ")
+        .send("i")
+        .sees("1/5")
+        .send(&RIGHT.repeat(3))
+        .sees("has no CTE called");
 }
 
 #[test]
@@ -316,7 +425,13 @@ fn how_it_works_has_five_pages_on_the_users_own_board() {
     let sandbox = Sandbox::new();
     let mut viewer = view(&sandbox, "glider");
     viewer.send("i");
-    for (page, rows) in [("cells", "5 rows on"), ("deltas", "8 rows:"), ("neighbours", "40 rows on"), ("counts", "22 rows on"), ("rule", "5 rows on")] {
+    for (page, rows) in [
+        ("cells", "5 rows on"),
+        ("deltas", "8 rows:"),
+        ("neighbours", "40 rows on"),
+        ("counts", "22 rows on"),
+        ("rule", "5 rows on"),
+    ] {
         viewer.sees(rows).looks_like(&format!("lesson_{page}")).send(RIGHT);
     }
 }
@@ -338,7 +453,9 @@ fn a_paused_viewer_shares_its_file() {
     sandbox.ok("ducklife run --db life.duckdb -g 10");
     viewer.sees("gen 11  live 7 ");
     let mut holder = None;
-    wait_until("the file is free", || duckdb::Connection::open(sandbox.path("life.duckdb")).map(|file| holder = Some(file)).is_ok());
+    wait_until("the file is free", || {
+        duckdb::Connection::open(sandbox.path("life.duckdb")).map(|file| holder = Some(file)).is_ok()
+    });
     viewer.send("n").sees("locked by another process");
     drop(holder);
     assert_eq!(viewer.send("n").sees("gen 12 ").send("q").ends(), 0);
@@ -349,10 +466,22 @@ fn a_paused_viewer_shares_its_file() {
 fn the_shell_has_multi_line_statements_completion_and_history() {
     let sandbox = Sandbox::new();
     let mut shell = start(&sandbox, "exec ducklife sql -p glider --db life.duckdb");
-    shell.sees("life>").send("SELECT 40 + count(*)\r").send("FROM neighbour_c\t").sees("FROM neighbour_counts").send(";\r").sees("62");
+    shell
+        .sees("life>")
+        .send("SELECT 40 + count(*)\r")
+        .send("FROM neighbour_c\t")
+        .sees("FROM neighbour_counts")
+        .send(";\r")
+        .sees("62");
     sandbox.ok("ducklife run --db life.duckdb -g 4");
     let prompt = |screen: &vt100::Screen| screen.contents().trim_end().ends_with("life>");
-    shell.until("a prompt", prompt).send("oops;\r").sees("error").until("a prompt", prompt).send(".st\t\r").sees("generation 5:");
+    shell
+        .until("a prompt", prompt)
+        .send("oops;\r")
+        .sees("error")
+        .until("a prompt", prompt)
+        .send(".st\t\r")
+        .sees("generation 5:");
     assert_eq!(shell.until("a prompt", prompt).send("\x04").ends(), 0);
     start(&sandbox, "exec ducklife sql").sees("life>").send(&UP.repeat(2)).sees("life> oops;");
 }

@@ -1,3 +1,0 @@
-SELECT {generation}::BIGINT AS generation, count(*) AS population,
-       min(x) AS min_x, min(y) AS min_y, max(x) AS max_x, max(y) AS max_y
-FROM life.main.cells
