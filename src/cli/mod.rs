@@ -72,7 +72,7 @@ fn usage<T>(message: &str) -> Result<T> {
 }
 
 pub fn main() -> ExitCode {
-    let cli = Cli::parse();
+    let cli = Cli::parse_from(std::env::args_os().map(sql::shield_comment));
     let result = match cli.command {
         None => view::main(cli.view),
         Some(Command::Run(args)) => run::main(args),

@@ -1,5 +1,6 @@
 //! `ducklife sql`
 
+use std::ffi::OsString;
 use std::io::{self, BufRead, IsTerminal};
 use std::path::{Path, PathBuf};
 
@@ -26,7 +27,6 @@ Examples:
 #[command(after_help = EXAMPLES)]
 pub struct Args {
     /// One or more statements [default: those on stdin]
-    #[arg(allow_hyphen_values = true, value_parser = explained(query))]
     query: Option<String>,
     #[arg(short, long, help = PATTERN_HELP)]
     pattern: Option<PathBuf>,
@@ -40,10 +40,12 @@ pub struct Args {
     board: BoardOptions,
 }
 
-/// A query may start with a comment, and so with hyphens; but one line that does is a mistyped option.
-fn query(text: &str) -> Result<String> {
-    anyhow::ensure!(!text.starts_with('-') || text.contains('\n'), "this is neither an option nor a query");
-    Ok(text.to_string())
+/// Keeps a query that starts with a comment from being taken for an option.
+pub fn shield_comment(argument: OsString) -> OsString {
+    match argument.to_str() {
+        Some(text) if text.starts_with("--") && text.contains('\n') => format!(" {text}").into(),
+        _ => argument,
+    }
 }
 
 pub fn main(args: Args) -> Result<()> {

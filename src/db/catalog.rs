@@ -219,9 +219,11 @@ impl Database {
     pub fn tables(&mut self) -> Result<Vec<(String, Vec<Column>)>> {
         self.provide_views()?;
         self.reading(|db| {
-            let names: Vec<String> = db.rows("SHOW TABLES", |row| row.get(0))?;
-            let visible = names.into_iter().filter(|name| !name.starts_with("ducklife_"));
-            Ok(visible.filter_map(|name| db.columns(&identifier(&name)).ok().map(|columns| (name, columns))).collect())
+            let columns: Vec<(String, Column)> = db.rows(sql_file!("engine/visible_columns.sql"), |row| {
+                Ok((row.get(0)?, Column { name: row.get(1)?, sql_type: row.get(2)? }))
+            })?;
+            let tables = columns.chunk_by(|a, b| a.0 == b.0);
+            Ok(tables.map(|table| (table[0].0.clone(), table.iter().map(|row| row.1.clone()).collect())).collect())
         })
     }
 }

@@ -11,7 +11,7 @@ use duckdb::arrow::datatypes::{DataType, Int32Type};
 use duckdb::vscalar::{ArrowFunctionSignature, VArrowScalar};
 use serde_json::{Value, json};
 
-use super::sql::{filled, literal, sql_file};
+use super::sql::{filled, literal};
 use super::{Database, lexer};
 use crate::analysis::{Object, objects};
 use crate::cancel::Cancel;
@@ -66,8 +66,7 @@ impl Database {
                 law = basis.law
             );
             self.views = Some(basis);
-            self.run(sql_file!("engine/no_history.sql"))?;
-            self.run(&views)?;
+            self.run(&filled!("engine/no_history.sql", views = views))?;
         }
         Ok(())
     }

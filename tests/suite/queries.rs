@@ -55,6 +55,11 @@ fn a_script_runs_statement_by_statement_and_stops_at_the_first_error() {
 }
 
 #[test]
+fn a_query_that_starts_with_a_comment_is_not_taken_for_an_option() {
+    assert_eq!(Sandbox::new().ok("ducklife sql '-- how many?\nSELECT 1 AS n' --format csv"), "n\n1\n");
+}
+
+#[test]
 fn after_a_write_the_cells_are_a_set_and_the_stats_are_true() {
     let mut simulation = try_simulate(load("blinker"), None, true).unwrap();
     simulation.run(2);
@@ -142,10 +147,8 @@ fn the_views_over_history_tell_a_blinkers_story() {
     assert_eq!(blinker.ask("SELECT generations FROM heat_map ORDER BY ALL"), "1;1;2;2;3");
     assert_eq!(blinker.ask("FROM neighbour_counts WHERE x = 1 ORDER BY y"), "1,-1,3,false;1,0,2,true;1,1,3,false");
     for view in ["history", "births", "deaths", "lives", "heat_map"] {
-        assert_mentions(
-            simulate(load("blinker")).try_ask(&format!("SELECT count(*) FROM {view}")).unwrap_err(),
-            "--record",
-        );
+        let query = format!("SELECT count(*) FROM {view} WHERE x = 5");
+        assert_mentions(simulate(load("blinker")).try_ask(&query).unwrap_err(), "--record");
     }
 }
 

@@ -394,7 +394,7 @@ fn the_step_is_shown_and_edited_and_a_broken_edit_changes_nothing() {
     let mut viewer = view(&sandbox, "blinker");
     viewer.send("s").sees("step: life").looks_like("step_pane");
     sandbox.write("editor", "sed -i.old 's/WHERE n = 3/WHERE m = 1/' \"$1\"");
-    viewer.send("e").sees("Binder Error").sees("step: life").send("n").sees("gen 1  live 3 ");
+    viewer.send("e").sees("Referenced").sees("step: life").send("n").sees("gen 1  live 3 ");
     sandbox.write("editor", "sed -i.old 's/WHERE m/WHERE n/' \"$1\"");
     viewer.send("e").sees("edited step (custom)").send("n").sees("gen 2  live 9 ");
     viewer.send("q").sees("unsaved edits").send("wmine.sql\r").sees("saved mine.sql");

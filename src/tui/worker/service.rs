@@ -43,8 +43,6 @@ pub struct Service {
 /// What a request did to the board.
 enum Effect {
     None,
-    /// Only what is shown about it has changed.
-    Shown,
     Stepped(Duration),
     Edited(Change),
     Changed(Change),
@@ -192,7 +190,7 @@ impl Service {
                 self.load_here(Source::Soup(soup))
             }
             Request::Open(path) => self.load(Source::Named(path), Overrides::default()),
-            Request::Save(path) => self.save(&path).map(|()| Effect::Shown),
+            Request::Save(path) => self.save(&path).map(|()| Effect::None),
             Request::Copy => self.copy().map(|()| Effect::None),
             Request::ReadPaste(text) => self.read_paste(text).map(|()| Effect::None),
             Request::Rule(spec) => simulation.set_rule(spec).map(|()| Effect::Changed(Change::Action)),
@@ -219,7 +217,7 @@ impl Service {
     fn publish(&mut self, effect: Effect) -> Result<()> {
         let now = self.simulation.snapshot()?;
         match effect {
-            Effect::None | Effect::Shown => {}
+            Effect::None => {}
             Effect::Stepped(_) => {
                 let continues = self.run_has_begun.as_mut().is_some_and(|has_begun| std::mem::replace(has_begun, true));
                 self.timeline.record(now, if continues { Change::Continuation } else { Change::Action });
@@ -339,6 +337,8 @@ impl Service {
             notice = export(Export::Table(&mut self.simulation), destination.open()?, &self.cancel)?;
             self.has_unsaved_edits &= matches!(destination.format(), Format::Png | Format::Gif);
         }
+        // First, so that quitting straight after the news does not ask about these edits.
+        self.publish(Effect::None)?;
         self.reply(Reply::Saved(path.to_owned(), notice));
         Ok(())
     }
