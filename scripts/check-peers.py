@@ -36,6 +36,9 @@ def apgcodes():
         ash = tree.load("ash.rle")
         trace = sum((ash[generation] for generation in range(1, 30)), ash)
         parts = [ash & part for part in trace.components(halo="3o$3o$3o!")]
+        # Parts that do not last alone, such as the halves of an aircraft carrier, belong with others nearby.
+        loose = sum((part for part in parts if part[60].centre() != part.centre()), tree.pattern())
+        parts = [part for part in parts if (part & loose).empty()] + loose.components(halo="7o$" * 6 + "7o!")
         theirs = collections.Counter(part.apgcode for part in parts)
         total += len(rows)
         if ours != theirs:
@@ -48,10 +51,11 @@ def apgcodes():
 def periods():
     """The periods and speeds that LifeWiki's comments state, against `identify`. Differences are for reading."""
     stated = {}
-    for path in sorted(Path(os.environ["LIFEWIKI"], "patterns").glob("*.rle")):
-        text = " ".join(line for line in path.read_text(errors="replace").splitlines() if line[:2] in ("#C", "#c"))
+    for path in sorted(Path(os.environ["LIFEWIKI"], "patterns").iterdir()):
+        lines = path.read_text(errors="replace").splitlines()
+        text = " ".join(line for line in lines if line.startswith(("#C", "#c", "#D", "!")))
         text = re.sub(r"\S*conwaylife\S*", "", text)
-        period, speed = re.search(r"(?i)period[- ](\d+)", text), re.search(r"\b(\d*)c/(\d+)", text)
+        period, speed = re.search(r"(?i)period[- ](\d+)", text), re.search(r"\b(\d*)(?:,\d+\))?c/(\d+)", text)
         if re.search(r"(?i)oscillator|spaceship", text) and (period or speed):
             speed = speed and fractions.Fraction(int(speed[1] or 1), int(speed[2]))
             stated[str(path)] = period and int(period[1]), speed, text
@@ -71,7 +75,10 @@ def python():
     ducklife("sql", "-p", "acorn", "-g", "100", "--step", "age", "--record", "--db", "life.duckdb", "CREATE TABLE t (n INT)")
     query = "SELECT count(*), sum(age), (SELECT count(*) FROM history), (SELECT generation FROM board) FROM cells"
     expected = ducklife("sql", "--db", "life.duckdb", "--format", "csv", query).splitlines()[1]
-    program = f"import duckdb; print(duckdb.__version__, *duckdb.connect('life.duckdb', True).sql({query!r}).fetchone(), sep=',')"
+    program = (
+        "import duckdb; file = duckdb.connect('life.duckdb', read_only=True); "
+        f"print(duckdb.__version__, *file.execute({query!r}).fetchall()[0], sep=',')"
+    )
     agree = True
     for index, version in enumerate(["duckdb==1.0.0", "duckdb<2", "duckdb"]):
         subprocess.run([sys.executable, "-m", "pip", "-qq", "install", "--target", str(index), version], check=True)
