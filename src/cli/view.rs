@@ -4,7 +4,7 @@ use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
 use anyhow::Result;
-use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+use signal_hook::consts::{SIGINT, SIGTERM};
 
 use super::options::{BoardOptions, PATTERN_HELP};
 use super::{signals, usage};
@@ -49,7 +49,8 @@ pub fn main(args: Args) -> Result<()> {
     let (cancel, signalled, mut notices) = (Cancel::default(), Cancel::default(), Vec::new());
     let mut simulation = Simulation::start(start, &cancel, &mut notices)?;
     simulation.check_steppable()?;
-    signals::note(&[SIGINT, SIGTERM, SIGHUP], &signalled)?;
+    // SIGHUP must end the process by itself: crossterm never returns from reading a terminal that has closed.
+    signals::note(&[SIGINT, SIGTERM], &signalled)?;
     let settings =
         tui::Settings { is_paused: args.paused, is_light: args.theme.map(|theme| theme == Theme::Light), notices };
     tui::run(simulation, cancel, &signalled, settings)

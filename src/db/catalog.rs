@@ -51,6 +51,10 @@ impl Column {
         identifier(&self.name)
     }
 
+    pub(super) fn definition(&self) -> String {
+        format!("{} {}", self.quoted(), self.sql_type)
+    }
+
     /// Selects the column of this name as this type.
     pub(super) fn cast(&self) -> String {
         format!("{0}::{1} AS {0}", self.quoted(), self.sql_type)

@@ -1,4 +1,7 @@
 //! Moving cells between the `cells` table and Rust.
+//!
+//! Nothing may insert a query that has no rows into a table that its transaction goes on to fill: DuckDB 2.0.0 then
+//! silently loses an insert of 122,880 rows or more.
 
 use std::sync::Arc;
 
@@ -6,7 +9,6 @@ use anyhow::{Context, Result, ensure};
 use duckdb::arrow::array::{ArrayRef, AsArray, Int32Array, RecordBatch};
 use duckdb::arrow::datatypes::{Int32Type, UInt8Type};
 
-use super::sql::filled;
 use super::{Board, Column, Database, Stats, Stock, plain};
 use crate::geometry::{Cell, CellSet, Layers, Rect};
 use crate::picture::Palette;
@@ -124,11 +126,14 @@ impl Database {
 
     /// Empties `cells`, as the first part of a transaction that goes on to fill it.
     pub fn clear_cells(&mut self) -> Result<()> {
-        if self.board.stats.population > 0 {
-            self.replace_cells("FROM life.main.cells WHERE false").map_err(plain)?;
-            self.board.stats = Stats::default();
+        if std::mem::take(&mut self.board.stats).population == 0 {
+            Ok(())
+        } else if self.board.has_plain_cells {
+            let extras = self.board.each_extra(Column::definition);
+            self.run(&format!("CREATE OR REPLACE TABLE life.main.cells (x INTEGER, y INTEGER{extras})"))
+        } else {
+            self.delete_rows("cells").map_err(plain)
         }
-        Ok(())
     }
 
     /// Empties `stats`, as the first part of a transaction that starts a new timeline.
@@ -191,16 +196,24 @@ impl Database {
     /// Makes a query's rows, which must have the table's columns and types, the content of `cells`.
     pub(super) fn replace_cells(&mut self, query: &str) -> duckdb::Result<()> {
         if self.board.has_plain_cells {
-            return self.run_again(&format!("CREATE OR REPLACE TABLE life.main.cells AS {query}"));
+            return self.run_again(&format!("CREATE OR REPLACE TABLE life.main.cells AS {query}")).map(drop);
         }
         self.refill("cells", query)
     }
 
     /// Replaces a table's rows and keeps the rest of it, which is slower than replacing the table.
     pub(super) fn refill(&mut self, table: &str, query: &str) -> duckdb::Result<()> {
+        let rows = self.run_again(&format!("CREATE OR REPLACE TEMP TABLE ducklife_refill AS {query}"))?;
+        self.delete_rows(table)?;
+        if rows > 0 {
+            self.run_again(&format!("INSERT INTO life.main.{table} BY NAME FROM temp.main.ducklife_refill"))?;
+        }
+        self.run_again("DROP TABLE temp.main.ducklife_refill").map(drop)
+    }
+
+    fn delete_rows(&mut self, table: &str) -> duckdb::Result<()> {
         self.deletions_since_vacuum += 1;
-        self.run_again(&format!("CREATE OR REPLACE TEMP TABLE ducklife_refill AS {query}"))?;
-        self.connection.execute_batch(&filled!("engine/refill.sql", table = table))
+        self.run_again(&format!("DELETE FROM life.main.{table}")).map(drop)
     }
 
     pub fn snapshot(&mut self) -> Result<Snapshot> {
@@ -263,7 +276,7 @@ impl Database {
     fn restore_cells(&mut self, snapshot: &Snapshot) -> Result<()> {
         self.clear_cells()?;
         let Some(rows) = &snapshot.rows else { return self.append(&snapshot.layers) };
-        let extras = snapshot.board.each_extra(|column| format!("{} {}", column.quoted(), carried(column).sql_type));
+        let extras = snapshot.board.each_extra(|column| carried(column).definition());
         self.run(&format!("CREATE OR REPLACE TEMP TABLE ducklife_rows (x INTEGER, y INTEGER{extras})"))?;
         let mut appender = self.connection.appender_to_catalog_and_db("ducklife_rows", "temp", "main")?;
         rows.iter().try_for_each(|batch| appender.append_record_batch(batch.clone()))?;

@@ -51,6 +51,8 @@ pub struct Database {
     deletions_since_vacuum: u32,
     /// A guess on the safe side, because DuckDB tells only by binding every view, which is slow.
     may_have_column_comments: bool,
+    /// While DuckDB is held to one thread: how many it had before.
+    usual_threads: Option<u64>,
 }
 
 impl Database {
@@ -80,6 +82,7 @@ impl Database {
             views: None,
             deletions_since_vacuum: 0,
             may_have_column_comments: false,
+            usual_threads: None,
         })
     }
 
@@ -123,6 +126,23 @@ impl Database {
         result.map_err(|error| if self.cancel.is_set() { Interrupted.into() } else { error })
     }
 
+    /// DuckDB hands even a tiny query to another thread and spins until that is done, which is slower and takes two cores.
+    fn use_threads(&mut self, is_worth_it: bool) -> Result<()> {
+        match (is_worth_it, self.usual_threads) {
+            (false, None) => {
+                let usual = self.row("SELECT current_setting('threads')", |row| row.get(0))?;
+                self.run("SET threads = 1")?;
+                self.usual_threads = Some(usual);
+            }
+            (true, Some(usual)) => {
+                self.run(&format!("SET threads = {usual}"))?;
+                self.usual_threads = None;
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
     /// Deleted rows stay in memory, and slow every scan, until a checkpoint.
     fn vacuum_if_due(&mut self) -> Result<()> {
         if self.deletions_since_vacuum >= 32 {
@@ -140,9 +160,9 @@ impl Database {
         self.connection.execute_batch(sql).map_err(plain)
     }
 
-    /// Runs one statement that is likely to come again, and then need not be parsed.
-    fn run_again(&self, sql: &str) -> duckdb::Result<()> {
-        self.connection.prepare_cached(sql)?.execute([]).map(drop)
+    /// Runs one statement that is likely to come again, and then need not be parsed. Says how many rows it wrote.
+    fn run_again(&self, sql: &str) -> duckdb::Result<usize> {
+        self.connection.prepare_cached(sql)?.execute([])
     }
 
     fn row<T>(&self, sql: &str, read: impl FnOnce(&Row) -> duckdb::Result<T>) -> Result<T> {

@@ -113,7 +113,8 @@ impl Database {
         let mut stats = self.connection.appender_with_columns_to_catalog_and_db("stats", "life", "main", &columns)?;
         stats.append_row(self.stats_row())?;
         stats.flush().map_err(super::plain)?;
-        if self.board.is_recording {
+        // Inserting no rows is not harmless: see `cells`.
+        if self.board.is_recording && self.board.stats.population > 0 {
             let generation = self.board.generation;
             self.run(&format!(
                 "INSERT INTO life.main.history BY NAME SELECT {generation} AS generation, * FROM life.main.cells"

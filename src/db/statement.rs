@@ -45,6 +45,7 @@ impl Database {
     /// Runs one statement. If it writes, it does so entirely and leaves a valid board, or does nothing.
     pub fn execute(&mut self, statement: &str, sink: &mut dyn Sink) -> Result<Outcome> {
         self.provide_views()?;
+        self.use_threads(true)?;
         let spelt = match sink.notation() {
             Notation::Text => "COLUMNS(*)::VARCHAR",
             Notation::Json => "to_json(COLUMNS(*))::VARCHAR",

@@ -11,6 +11,8 @@ use super::{Column, Database, Step, StepChoice, Stock, bitwise};
 /// Above this many cells, planning costs nothing beside running, and a table in reading order is worth more than a
 /// batch: neighbours are then counted while they are still in the processor's cache.
 const BATCHED_POPULATION: u64 = 120_000;
+/// Up to this many cells, or tiles, a generation is over before more threads could help.
+const ONE_THREAD_ROWS: u64 = 12_000;
 /// Proving a step safe to batch takes as long as about this many small generations.
 const WORTH_A_PROOF: u64 = 8;
 
@@ -146,7 +148,9 @@ impl Database {
                 _ => db.is_repeatable(),
             };
             let population = db.board.stats.population;
-            let is_small = population > 0 && (population <= BATCHED_POPULATION || plan.stock == Some(Stock::Bitwise));
+            let is_bitwise = plan.stock == Some(Stock::Bitwise);
+            db.use_threads(population > ONE_THREAD_ROWS * if is_bitwise { 8 } else { 1 })?;
+            let is_small = population > 0 && (population <= BATCHED_POPULATION || is_bitwise);
             if is_small && most.min(expected) > 1 && is_known_batchable(db)? {
                 let done = db.run_batch(&plan.query, most.min(expected))?;
                 db.arrive(done)?;

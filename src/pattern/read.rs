@@ -12,7 +12,7 @@ use super::line::{Line, SyntaxError};
 use super::{
     Capacity, Draft, Notes, TableFile, TableLayout, library, life105, life106, macrocell, mcell, plaintext, rle,
 };
-use crate::text::{decode, numbered_lines};
+use crate::text::{decode, numbered_lines, shortened};
 
 const MAX_FILE_BYTES: u64 = 1 << 30;
 const TOO_LARGE: &str = "a pattern file may be at most 1 GiB, unzipped";
@@ -143,7 +143,7 @@ impl Kind {
 
 /// The format, and the number of the line that showed it.
 fn recognise<'a>(lines: impl Iterator<Item = Line<'a>>) -> Result<(Kind, usize)> {
-    let (mut prose_lines, mut is_placed, mut is_empty) = (0, false, true);
+    let (mut prose_lines, mut title, mut is_placed, mut is_empty) = (0, "", false, true);
     for line in lines.filter(|line| !line.is_blank()) {
         let text = line.text.trim_start();
         is_empty = false;
@@ -152,8 +152,14 @@ fn recognise<'a>(lines: impl Iterator<Item = Line<'a>>) -> Result<(Kind, usize)>
         } else if text.starts_with(['#', '!']) {
             is_placed |= text.starts_with("#P");
         } else if is_prose(text) {
-            prose_lines += 1;
+            (prose_lines, title) = (prose_lines + 1, text);
         } else if prose_lines <= 1 {
+            // Under "row,col" the first number is not x.
+            ensure!(
+                !TableLayout::is_header_of(title, text),
+                "the header '{}' must name the columns x and y",
+                shortened(title, 60)
+            );
             // After more than a title only a header will do: prose has lines such as "..." too.
             return Ok((Kind::suggested_by(line, is_placed), line.number));
         }

@@ -14,14 +14,24 @@ pub enum TableLayout {
     Parquet,
 }
 
+const SEPARATORS: [char; 4] = [',', ';', '\t', '|'];
+
 impl TableLayout {
+    /// Whether a line of words has a field for each of those in the row below it.
+    pub(super) fn is_header_of(words: &str, row: &str) -> bool {
+        let fields = |line: &str, separator| line.split(separator).count();
+        SEPARATORS
+            .into_iter()
+            .any(|separator| row.contains(separator) && fields(words, separator) == fields(row, separator))
+    }
+
     /// The layout of a CSV file with this header line, if it names the columns x and y.
     pub(super) fn of_header(header: &str) -> Option<TableLayout> {
         let names = |separator, name| {
             header.split(separator).any(|field| field.trim().trim_matches('"').trim().eq_ignore_ascii_case(name))
         };
         // A row of RLE can be megabytes long, and is not worth splitting four ways.
-        let mut separators = [',', ';', '\t', '|'].into_iter().filter(|_| header.len() < 10_000);
+        let mut separators = SEPARATORS.into_iter().filter(|_| header.len() < 10_000);
         separators
             .find(|&separator| names(separator, "x") && names(separator, "y"))
             .map(|separator| Self::Csv { separator })

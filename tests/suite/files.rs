@@ -60,6 +60,7 @@ fn what_is_no_pattern_gets_an_error_that_says_where_or_why() {
         ("[M2]\n*$\n5 1 0 0 0", "not of level 4"),
         ("", "empty"),
         (" \r\n\n", "empty"),
+        ("row,col\n1,2\n", "must name the columns x and y"),
         ("#C nothing else", "no pattern"),
         ("It was the best of times,\nit was the worst of times\n...\nO\n", "no pattern"),
         ("x = 1, y = 1, rule = B013/S2\no!", "B0"),

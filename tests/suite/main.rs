@@ -6,6 +6,7 @@ mod custom_steps;
 mod docs;
 mod files;
 mod golly;
+mod large;
 mod library;
 mod lifewiki;
 mod naive;

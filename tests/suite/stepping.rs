@@ -49,13 +49,6 @@ fn an_overflow_names_its_generation_and_leaves_the_last_good_board() {
     assert_eq!(simulation.cells(), cells_of(&jumped(Pattern::of(start), last_good, &Default::default())));
 }
 
-#[test]
-fn a_board_too_large_to_batch_steps_to_the_same_cells() {
-    let sandbox = Sandbox::new();
-    let after = |command| sandbox.ok(&format!("ducklife {command} --soup 640x640 --seed 3 -g 4 -o -"));
-    assert!(after("run") == after("jump") && after("run --step bitwise") == after("jump"));
-}
-
 fn check_against_naive(case: &Case, step: Option<Step>, singly: u64, batched: u64) {
     let mut simulation = try_simulate(case.pattern(), step, batched % 2 == 1).unwrap();
     let expected: Vec<_> = case.generations().take((singly + batched + 1) as usize).collect();

@@ -99,6 +99,18 @@ fn the_terminal_is_restored_after_ctrl_c_and_sigterm() {
 }
 
 #[test]
+fn closing_the_terminal_ends_the_viewer() {
+    let pair = portable_pty::native_pty_system().openpty(Default::default()).unwrap();
+    let mut command = portable_pty::CommandBuilder::new(env!("CARGO_BIN_EXE_ducklife"));
+    command.arg("--paused");
+    let mut viewer = pair.slave.spawn_command(command).unwrap();
+    let mut output = std::io::BufRead::split(std::io::BufReader::new(pair.master.try_clone_reader().unwrap()), 0x1b);
+    assert!(output.any(|code| String::from_utf8_lossy(&code.unwrap()).contains("paused")));
+    drop((output, pair));
+    wait_until("the viewer ends", || viewer.try_wait().unwrap().is_some());
+}
+
+#[test]
 fn the_terminal_is_restored_before_a_panic_is_reported() {
     const MARK: &str = "DUCKLIFE_TEST_PANICS";
     if std::env::var_os(MARK).is_some() {

@@ -1,0 +1,66 @@
+//! DuckDB writes more than a row group, 122,880 rows, by other means than fewer. No way to fill the board may lose them.
+
+use ducklife::db::Step;
+use ducklife::pattern::{Overrides, Pattern};
+use ducklife::simulation::{Simulation, Source};
+
+use crate::support::*;
+
+fn large_soup(sandbox: &Sandbox) -> Pattern {
+    sandbox.ok("for format in rle parquet; do ducklife run --soup 620x620 --seed 3 -o soup.$format; done");
+    load(sandbox.path("soup.rle"))
+}
+
+#[track_caller]
+fn assert_holds(simulation: &mut Simulation, pattern: &Pattern) {
+    let cells = cells_of(pattern);
+    assert!(cells.population() > 122_880 && simulation.cells() == cells);
+    let now = "WHERE generation = (SELECT generation FROM board)";
+    assert_eq!(simulation.ask(&format!("SELECT population FROM stats {now}")), cells.population().to_string());
+    if simulation.board().is_recording {
+        assert_eq!(simulation.ask(&format!("SELECT count(*) FROM history {now}")), cells.population().to_string());
+    }
+}
+
+#[test]
+fn a_board_too_large_to_batch_steps_to_the_same_cells() {
+    let sandbox = Sandbox::new();
+    let after = |command| sandbox.ok(&format!("ducklife {command} --soup 640x640 --seed 3 -g 4 -o -"));
+    assert!(after("run") == after("jump") && after("run --step bitwise") == after("jump"));
+}
+
+#[test]
+fn a_jump_replaces_a_large_board_whole() {
+    let sandbox = Sandbox::new();
+    let mut simulation = simulate(large_soup(&sandbox));
+    simulation.skip(1, &mut |_| {}).unwrap();
+    let later = jumped(load(sandbox.path("soup.rle")), 1, &Default::default());
+    assert_holds(&mut simulation, &later);
+    sandbox.ok("ducklife run soup.rle --db life.duckdb && ducklife jump --db life.duckdb -g 1");
+    assert_mentions(sandbox.ok("ducklife run --db life.duckdb"), &format!("{} live", later.cells.population()));
+}
+
+#[test]
+fn loading_and_undoing_bring_a_large_board_whole() {
+    let sandbox = Sandbox::new();
+    let soup = large_soup(&sandbox);
+    for (step, record, file) in [("life", false, "rle"), ("life", true, "parquet"), ("age", true, "rle")] {
+        let mut simulation = try_simulate(load("glider"), Some(Step::built_in(step).unwrap()), record).unwrap();
+        let source = Source::Named(sandbox.path(&format!("soup.{file}")));
+        simulation.load(simulation.read(source, Overrides::default(), &mut Vec::new()).unwrap()).unwrap();
+        assert_holds(&mut simulation, &soup);
+        let snapshot = simulation.snapshot().unwrap();
+        simulation.ask("DELETE FROM cells WHERE x > 9");
+        simulation.restore(&snapshot).unwrap();
+        assert_holds(&mut simulation, &soup);
+    }
+}
+
+#[test]
+fn a_step_can_fill_a_board_that_it_has_just_emptied() {
+    let step = "ALTER TABLE cells ALTER x SET DEFAULT 0;
+        SELECT range AS x, 0 AS y FROM range(130000), board WHERE generation = 1";
+    let mut simulation = try_simulate(load("glider"), Some(Step::new("flash", step)), true).unwrap();
+    assert_eq!(simulation.run(2).population(), 130_000);
+    assert_eq!(simulation.ask("SELECT count(*) FROM history"), "130005");
+}
