@@ -265,8 +265,9 @@ impl Database {
         };
         let seams = match topology.edges() {
             Edges::Dead => return self.run(&filled!("boards/flat.sql", inside = inside)),
+            Edges::TORUS => filled!("boards/torus.sql", width = width, height = height),
             Edges::Torus { shift_x, shift_y } => {
-                filled!("boards/torus.sql", width = width, height = height, shift_x = shift_x, shift_y = shift_y)
+                filled!("boards/shifted.sql", width = width, height = height, shift_x = shift_x, shift_y = shift_y)
             }
             Edges::Klein { twist, shift } => twisted(twist == Axis::X, twist == Axis::Y, shift),
             Edges::CrossSurface => twisted(true, true, 0),

@@ -1,4 +1,4 @@
--- Opposite edges are joined, perhaps with a shift along them.
+-- Opposite edges are joined, with a shift along one pair.
 CREATE OR REPLACE TEMP MACRO wrap_x(x, y) AS CASE WHEN on_board(x, y) THEN x
   ELSE ducklife_fold(if({shift_x} = 0, x, x + {shift_x} * ducklife_laps(y, {height})), {width}) END;
 CREATE OR REPLACE TEMP MACRO wrap_y(x, y) AS CASE WHEN on_board(x, y) THEN y
