@@ -69,6 +69,15 @@ impl<V> Across<V> {
         let (ones, twos) = add(west, own, east);
         Self { west, own, east, ones, twos }
     }
+
+    /// For rows that are each a whole lane.
+    #[inline(always)]
+    fn of<S: Simd>(rows: V) -> Self
+    where
+        V: Rows<S>,
+    {
+        Self::new(rows << 1, rows, rows >> 1)
+    }
 }
 
 macro_rules! each_field {
@@ -113,25 +122,16 @@ impl Logic for Life {
     }
 }
 
-/// For each 3x3 total, all ones or all zeros: what becomes of a dead centre, and of a live one.
-pub struct Counts([[u32; 2]; 10]);
+/// A totalistic rule as its differences from Life. Most have few, and only those cost anything.
+///
+/// For each 3x3 total that differs: all ones if a dead centre fares otherwise, and if a live one does.
+pub struct Counts([Option<[u32; 2]>; 10]);
 
 impl Counts {
     fn new(Totalistic { birth, survival }: Totalistic) -> Self {
-        let mask = |counts: u16, total: usize| 0u32.wrapping_sub((counts >> total & 1).into());
-        Self(std::array::from_fn(|total| [mask(birth, total), mask(survival << 1, total)]))
-    }
-
-    #[inline(always)]
-    fn fate<S: Simd, V: Rows<S>>(&self, simd: S, total: usize, own: V) -> V {
-        let [dead, live] = self.0[total];
-        choose(own, V::of_bytes(u32x16::splat(simd, live).bytes()), V::of_bytes(u32x16::splat(simd, dead).bytes()))
-    }
-
-    /// The fate at `total` or one more.
-    #[inline(always)]
-    fn pair<S: Simd, V: Rows<S>>(&self, simd: S, total: usize, ones: V, own: V) -> V {
-        choose(ones, self.fate(simd, total + 1, own), self.fate(simd, total, own))
+        let differences = [birth ^ Totalistic::LIFE.birth, (survival ^ Totalistic::LIFE.survival) << 1];
+        let flips = |total| differences.map(|totals| if totals >> total & 1 == 1 { u32::MAX } else { 0 });
+        Self(std::array::from_fn(|total| Some(flips(total)).filter(|flips| *flips != [0; 2])))
     }
 }
 
@@ -140,14 +140,28 @@ impl Logic for Counts {
     fn next<S: Simd, V: Rows<S>>(&self, simd: S, above: Across<V>, here: Across<V>, below: Across<V>) -> V {
         let (ones, carry) = add(above.ones, here.ones, below.ones);
         let (twos, fours) = add(above.twos, here.twos, below.twos);
-        let [zero, two, four] = [
-            self.pair(simd, 0, ones, here.own),
-            self.pair(simd, 2, ones, here.own),
-            self.pair(simd, 4, ones, here.own),
-        ];
-        let [six, eight] = [self.pair(simd, 6, ones, here.own), self.pair(simd, 8, ones, here.own)];
-        let (low, high) = (choose(carry, four, zero), choose(carry, eight, four));
-        choose(carry ^ twos, choose(fours, six, two), choose(fours, high, low))
+        let (bit1, bit2, bit3) = (carry ^ twos, (carry & twos) ^ fours, carry & twos & fours);
+        let mut next = Life.next(simd, above, here, below);
+        macro_rules! amend {
+            ($($total:literal if $has_total:expr,)*) => {$(
+                if let Some([dead, live]) = self.0[$total] {
+                    let (dead, live) = (u32x16::splat(simd, dead).bytes(), u32x16::splat(simd, live).bytes());
+                    next = next ^ ($has_total & choose(here.own, V::of_bytes(live), V::of_bytes(dead)));
+                }
+            )*};
+        }
+        amend! {
+            1 if ones & !bit1 & !bit2 & !bit3,
+            2 if !ones & bit1 & !bit2,
+            3 if ones & bit1 & !bit2,
+            4 if !ones & !bit1 & bit2,
+            5 if ones & !bit1 & bit2,
+            6 if !ones & bit1 & bit2,
+            7 if ones & bit1 & bit2,
+            8 if !ones & bit3,
+            9 if ones & bit3,
+        }
+        next
     }
 }
 
@@ -198,16 +212,14 @@ pub fn advance_square<S: Simd, V: Rows<S>, const N: usize>(
     generations: u32,
 ) -> [V; N] {
     for _ in 0..generations {
-        let mut across = [Across::new(rows[0] << 1, rows[0], rows[0] >> 1); N];
-        for y in 1..N {
-            across[y] = Across::new(rows[y] << 1, rows[y], rows[y] >> 1);
+        let (first, last) = (Across::of(rows[0]), Across::of(rows[N - 1]));
+        let (mut above, mut here) = (each_field!(last, earlier_lanes), first);
+        for y in 0..N - 1 {
+            let below = if y + 2 == N { last } else { Across::of(rows[y + 1]) };
+            rows[y] = logic.next(simd, above, here, below);
+            (above, here) = (here, below);
         }
-        let (above, below) = (each_field!(across[N - 1], earlier_lanes), each_field!(across[0], later_lanes));
-        rows[0] = logic.next(simd, above, across[0], across[1]);
-        for y in 1..N - 1 {
-            rows[y] = logic.next(simd, across[y - 1], across[y], across[y + 1]);
-        }
-        rows[N - 1] = logic.next(simd, across[N - 2], across[N - 1], below);
+        rows[N - 1] = logic.next(simd, above, here, each_field!(first, later_lanes));
     }
     rows
 }

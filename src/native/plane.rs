@@ -92,6 +92,7 @@ impl<'a> Job<'a> {
     fn race(&mut self, mut cells: CellSet, mut hashlife: Option<HashLife<'a>>, mut race: Race) -> Result<Cells> {
         let memory = self.options.memory;
         loop {
+            self.cancel.check()?;
             let started = Instant::now();
             let mut tiles = Tiles::new(&std::mem::take(&mut cells));
             race.conversion = started.elapsed().as_secs_f64();
@@ -110,6 +111,7 @@ impl<'a> Job<'a> {
                 "the tiles do not fit in {memory} bytes; raise --memory, or try --engine hashlife"
             );
 
+            self.cancel.check()?;
             let mut contender = hashlife.take().map_or_else(|| self.hashlife(Cells::default()), Ok)?;
             contender.replant(&std::mem::take(&mut cells));
             let allowance = tile_bytes.saturating_add((TRIAL_BYTES * race.outlook().sqrt()) as usize);

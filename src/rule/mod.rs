@@ -27,9 +27,13 @@ pub struct Totalistic {
     pub survival: u16,
 }
 
+impl Totalistic {
+    pub const LIFE: Self = Self { birth: 1 << 3, survival: 1 << 2 | 1 << 3 };
+}
+
 impl Rule {
     pub fn life() -> Rule {
-        Rule::counting(MOORE, Totalistic { birth: 1 << 3, survival: 1 << 2 | 1 << 3 })
+        Rule::counting(MOORE, Totalistic::LIFE)
     }
 
     fn from_fn(lives: impl Fn(Neighbourhood) -> bool) -> Rule {
