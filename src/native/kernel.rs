@@ -96,7 +96,7 @@ macro_rules! each_field {
 /// The low and high bit of a sum.
 #[inline(always)]
 fn add<S: Simd, V: Rows<S>>(a: V, b: V, c: V) -> (V, V) {
-    (a ^ b ^ c, choose(a ^ b, c, a))
+    (a ^ b ^ c, (a & b) | ((a ^ b) & c))
 }
 
 #[inline(always)]
@@ -106,7 +106,16 @@ fn choose<S: Simd, V: Rows<S>>(condition: V, then: V, otherwise: V) -> V {
 
 /// A rule in the form of vector instructions.
 pub trait Logic: Sync {
+    /// Whether up and down may change places.
+    const IS_SYMMETRIC: bool = true;
+
     fn next<S: Simd, V: Rows<S>>(&self, simd: S, above: Across<V>, here: Across<V>, below: Across<V>) -> V;
+
+    /// The middle two of four rows. Upside down, the first starts with the same sums as the second.
+    #[inline(always)]
+    fn next_two<S: Simd, V: Rows<S>>(&self, simd: S, [a, b, c, d]: [Across<V>; 4]) -> [V; 2] {
+        [if Self::IS_SYMMETRIC { self.next(simd, c, b, a) } else { self.next(simd, a, b, c) }, self.next(simd, b, c, d)]
+    }
 }
 
 pub struct Life;
@@ -185,6 +194,8 @@ fn triple<S: Simd, V: Rows<S>>(row: Across<V>, bit: u32, to: u32) -> u8x64<S> {
 }
 
 impl Logic for Table {
+    const IS_SYMMETRIC: bool = false;
+
     #[inline(always)]
     fn next<S: Simd, V: Rows<S>>(&self, simd: S, above: Across<V>, here: Across<V>, below: Across<V>) -> V {
         let table = u8x64::from_slice(simd, &self.0);
@@ -205,21 +216,29 @@ impl Logic for Table {
 /// Advances a square in which row `y` is lane `y / N` of vector `y % N`, so that most rows have the rows above and
 /// below in the same lane. Each generation spoils one more ring of cells at the square's edge.
 #[inline(always)]
+#[expect(unused_assignments, reason = "the last pair has no next one")]
 pub fn advance_square<S: Simd, V: Rows<S>, const N: usize>(
     simd: S,
     logic: &impl Logic,
     mut rows: [V; N],
     generations: u32,
 ) -> [V; N] {
+    const { assert!(N.is_multiple_of(2) && N <= 8) };
     for _ in 0..generations {
         let (first, last) = (Across::of(rows[0]), Across::of(rows[N - 1]));
         let (mut above, mut here) = (each_field!(last, earlier_lanes), first);
-        for y in 0..N - 1 {
-            let below = if y + 2 == N { last } else { Across::of(rows[y + 1]) };
-            rows[y] = logic.next(simd, above, here, below);
-            (above, here) = (here, below);
+        // Two rows at a time, written out: the compiler then keeps their sums in registers, and shares some.
+        macro_rules! pairs {
+            ($($y:literal)*) => {$(
+                if $y < N {
+                    let below = if $y + 2 == N { last } else { Across::of(rows[$y + 1]) };
+                    let beyond = if $y + 2 == N { each_field!(first, later_lanes) } else { Across::of(rows[$y + 2]) };
+                    [rows[$y], rows[$y + 1]] = logic.next_two(simd, [above, here, below, beyond]);
+                    (above, here) = (below, beyond);
+                }
+            )*};
         }
-        rows[N - 1] = logic.next(simd, above, here, each_field!(first, later_lanes));
+        pairs!(0 2 4 6);
     }
     rows
 }
