@@ -79,7 +79,8 @@ pub fn responsiveness(bench: &Bench) -> Result<()> {
 
     for side in [174, 550, 1740] {
         let mut viewer = view(bench, &format!("--soup {side}x{side} --seed 7 --paused"));
-        let [step, undo, go] = [("n", "gen 1 "), ("u", "gen 0 "), ("g1000\r", "gen 1000 ")]
+        let undone = format!("gen 0  live {} ", status(&viewer.screen(), "live").context("no status line")?);
+        let [step, undo, go] = [("n", "gen 1 "), ("u", &undone), ("g1000\r", "gen 1000 ")]
             .map(|(keys, sign)| milliseconds_until(&mut viewer, keys, sign));
         println!("| step, undo, go to 1,000 on a {side}x{side} soup | {step:.0}, {undo:.0}, {go:.0} ms |");
     }

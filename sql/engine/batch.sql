@@ -6,9 +6,9 @@ WITH RECURSIVE ducklife_run(generation, {columns}) AS (
     -- This hides the table of the same name from the step.
     WITH {input} AS NOT MATERIALIZED (SELECT {columns} FROM ducklife_run WHERE generation < {count})
     SELECT generation, {columns}
-    FROM ({step}) CROSS JOIN (SELECT max(generation) + 1 AS generation FROM ducklife_run)
-    -- A step that makes cells from nothing would otherwise never end.
-    WHERE generation <= {count}
+    FROM ({step})
+    -- Without this second limit, a step that makes cells from nothing would never end.
+    CROSS JOIN (SELECT max(generation) + 1 AS generation FROM ducklife_run HAVING max(generation) < {count})
   )
 )
 {summary}

@@ -10,7 +10,8 @@ use crate::rule::{Rule, Totalistic};
 
 /// 512 cells.
 pub trait Rows<S: Simd>:
-    Copy
+    Bytes<Bytes = u8x64<S>>
+    + Copy
     + BitAnd<Output = Self>
     + BitOr<Output = Self>
     + BitXor<Output = Self>
@@ -18,37 +19,38 @@ pub trait Rows<S: Simd>:
     + Shl<u32, Output = Self>
     + Shr<u32, Output = Self>
 {
-    fn bytes(self) -> u8x64<S>;
-    fn of_bytes(bytes: u8x64<S>) -> Self;
     /// Each lane takes the value of the one before it.
     fn earlier_lanes(self) -> Self;
     fn later_lanes(self) -> Self;
 }
 
-macro_rules! rows {
-    ($vector:ident, $last_lane:literal) => {
-        impl<S: Simd> Rows<S> for $vector<S> {
-            #[inline(always)]
-            fn bytes(self) -> u8x64<S> {
-                self.bitcast()
-            }
-            #[inline(always)]
-            fn of_bytes(bytes: u8x64<S>) -> Self {
-                bytes.bitcast()
-            }
-            #[inline(always)]
-            fn earlier_lanes(self) -> Self {
-                self.slide::<$last_lane>(self)
-            }
-            #[inline(always)]
-            fn later_lanes(self) -> Self {
-                self.slide::<1>(self)
-            }
-        }
-    };
+impl<S: Simd> Rows<S> for u64x8<S> {
+    #[inline(always)]
+    fn earlier_lanes(self) -> Self {
+        self.slide::<7>(self)
+    }
+
+    #[inline(always)]
+    fn later_lanes(self) -> Self {
+        self.slide::<1>(self)
+    }
 }
-rows!(u32x16, 15);
-rows!(u64x8, 7);
+
+/// The even lanes are kept in the low half and the odd ones in the high. Where a register holds only a half, moving
+/// all lanes by one is then a single shuffle.
+impl<S: Simd> Rows<S> for u32x16<S> {
+    #[inline(always)]
+    fn earlier_lanes(self) -> Self {
+        let (even, odd) = self.split();
+        odd.slide::<7>(odd).combine(even)
+    }
+
+    #[inline(always)]
+    fn later_lanes(self) -> Self {
+        let (even, odd) = self.split();
+        odd.combine(even.slide::<1>(even))
+    }
+}
 
 /// For each cell: its left neighbour, itself, its right neighbour, and their sum as two bits.
 #[derive(Clone, Copy)]
@@ -154,8 +156,8 @@ impl Logic for Counts {
         macro_rules! amend {
             ($($total:literal if $has_total:expr,)*) => {$(
                 if let Some([dead, live]) = self.0[$total] {
-                    let (dead, live) = (u32x16::splat(simd, dead).bytes(), u32x16::splat(simd, live).bytes());
-                    next = next ^ ($has_total & choose(here.own, V::of_bytes(live), V::of_bytes(dead)));
+                    let (dead, live) = (u32x16::splat(simd, dead).to_bytes(), u32x16::splat(simd, live).to_bytes());
+                    next = next ^ ($has_total & choose(here.own, V::from_bytes(live), V::from_bytes(dead)));
                 }
             )*};
         }
@@ -190,7 +192,7 @@ impl Table {
 #[inline(always)]
 fn triple<S: Simd, V: Rows<S>>(row: Across<V>, bit: u32, to: u32) -> u8x64<S> {
     let (cells, from) = if bit < 2 { (row.west, bit) } else { (row.east, bit - 2) };
-    (if from >= to { cells >> (from - to) } else { cells << (to - from) }).bytes() & (7 << to)
+    (if from >= to { cells >> (from - to) } else { cells << (to - from) }).to_bytes() & (7 << to)
 }
 
 impl Logic for Table {
@@ -199,7 +201,7 @@ impl Logic for Table {
     #[inline(always)]
     fn next<S: Simd, V: Rows<S>>(&self, simd: S, above: Across<V>, here: Across<V>, below: Across<V>) -> V {
         let table = u8x64::from_slice(simd, &self.0);
-        let single_bits = u64x8::splat(simd, 0x8040_2010_0804_0201).bytes();
+        let single_bits = u64x8::splat(simd, 0x8040_2010_0804_0201).to_bytes();
         let mut next = u8x64::splat(simd, 0);
         macro_rules! for_each_bit {
             ($($bit:literal)*) => {$(
@@ -209,7 +211,7 @@ impl Logic for Table {
             )*};
         }
         for_each_bit!(0 1 2 3 4 5 6 7);
-        V::of_bytes(next)
+        V::from_bytes(next)
     }
 }
 

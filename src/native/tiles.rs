@@ -24,8 +24,20 @@ const ROW_MASK: u32 = ((1 << SIDE) - 1) << MARGIN;
 struct Tile([[u32; 16]; 2]);
 
 impl Tile {
-    fn row(&mut self, y: usize) -> &mut u32 {
-        &mut self.0[y % 2][(y + MARGIN as usize) / 2]
+    /// The vector and the lane of the tile's row `y`, in the kernel's order of lanes.
+    fn place(y: usize) -> (usize, usize) {
+        let y = y + MARGIN as usize;
+        (y % 2, 8 * (y / 2 % 2) + y / 4)
+    }
+
+    fn row(&self, y: usize) -> u32 {
+        let (parity, lane) = Self::place(y);
+        self.0[parity][lane]
+    }
+
+    fn row_mut(&mut self, y: usize) -> &mut u32 {
+        let (parity, lane) = Self::place(y);
+        &mut self.0[parity][lane]
     }
 }
 
@@ -67,7 +79,7 @@ impl Tiles {
                 let row = (bits as u32) << MARGIN & ROW_MASK;
                 if row != 0 {
                     let id = tiles.find_or_add(Cell::new(tile_x, tile_y));
-                    *tiles.grids[0][id as usize].row(y) |= row;
+                    *tiles.grids[0][id as usize].row_mut(y) |= row;
                 }
                 (tile_x, bits) = (tile_x + 1, bits >> SIDE);
             }
@@ -99,8 +111,7 @@ impl Tiles {
             for y in 0..SIDE {
                 for &(place, tile) in strip {
                     let start = Cell::new(place.x * SIDE + stagger, place.y * SIDE + y + stagger);
-                    cells
-                        .add_bits(start, (tile.0[y as usize % 2][(y as usize + MARGIN as usize) / 2] >> MARGIN).into());
+                    cells.add_bits(start, (tile.row(y as usize) >> MARGIN).into());
                 }
             }
         }
@@ -287,9 +298,9 @@ impl Strips {
     #[inline(always)]
     fn towards(south_east: bool) -> Self {
         if south_east {
-            Self { columns: 0xff << 20, lanes: 0xf << 10 }
+            Self { columns: 0xff << 20, lanes: 0x0303 << 5 }
         } else {
-            Self { columns: 0xff << 4, lanes: 0xf << 2 }
+            Self { columns: 0xff << 4, lanes: 0x0303 << 1 }
         }
     }
 
@@ -313,6 +324,13 @@ struct Pass<'a, const SOUTH_EAST: bool> {
     changes: &'a mut [Change],
 }
 
+/// The rows from `4 * SHIFT` on, with `lower` going on below `upper`.
+#[inline(always)]
+fn slide_halves<S: Simd, const SHIFT: usize>(upper: u32x16<S>, lower: u32x16<S>) -> u32x16<S> {
+    let (upper, lower) = (upper.split(), lower.split());
+    upper.0.slide::<SHIFT>(lower.0).combine(upper.1.slide::<SHIFT>(lower.1))
+}
+
 impl<const SOUTH_EAST: bool> Pass<'_, SOUTH_EAST> {
     /// The even or the odd rows of a tile's window.
     #[inline(always)]
@@ -321,13 +339,14 @@ impl<const SOUTH_EAST: bool> Pass<'_, SOUTH_EAST> {
         let beside = u32x16::from_slice(simd, &beside.0[parity]);
         let vertical = u32x16::from_slice(simd, &vertical.0[parity]);
         let diagonal = u32x16::from_slice(simd, &diagonal.0[parity]);
+        let empty = u32x16::splat(simd, 0);
         // The margins are empty, so the pieces can simply be laid over each other.
         if SOUTH_EAST {
             let (top, bottom) = (own >> 4 | beside << 20, vertical >> 4 | diagonal << 20);
-            top.slide::<2>(0) | u32x16::splat(simd, 0).slide::<6>(bottom)
+            slide_halves::<S, 1>(top, empty) | slide_halves::<S, 3>(empty, bottom)
         } else {
             let (top, bottom) = (diagonal >> 20 | vertical << 4, beside >> 20 | own << 4);
-            top.slide::<10>(0) | u32x16::splat(simd, 0).slide::<14>(bottom)
+            slide_halves::<S, 5>(top, empty) | slide_halves::<S, 7>(empty, bottom)
         }
     }
 }
@@ -339,7 +358,7 @@ impl<const SOUTH_EAST: bool> Task for Pass<'_, SOUTH_EAST> {
     fn run<S: Simd>(self, simd: S, logic: &impl Logic) -> usize {
         const INSIDE: [u32; 16] = {
             let mut lanes = [ROW_MASK; 16];
-            (lanes[0], lanes[1], lanes[14], lanes[15]) = (0, 0, 0, 0);
+            (lanes[0], lanes[7], lanes[8], lanes[15]) = (0, 0, 0, 0);
             lanes
         };
         let (inside, strips) = (u32x16::from_slice(simd, &INSIDE), Strips::towards(SOUTH_EAST));

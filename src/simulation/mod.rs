@@ -18,8 +18,10 @@ pub use export::{Export, Summary, export};
 use pace::Pace;
 pub use start::{Loaded, Source, Start, StepRequest, Storage};
 
-/// How long one transaction should take: what a crash or Ctrl-C can lose.
+/// How long one transaction on a file should take: what a crash or Ctrl-C can lose.
 const COMMIT_INTERVAL: Duration = Duration::from_millis(400);
+/// The same in memory, where only the progress bar is waiting. Each batch has to be planned.
+const PROGRESS_INTERVAL: Duration = Duration::from_secs(1);
 
 pub struct Simulation {
     database: Database,
@@ -50,9 +52,10 @@ impl Simulation {
     ///
     /// `progress` is told of each further number of generations that are done.
     pub fn advance(&mut self, generations: u64, progress: &mut dyn FnMut(u64)) -> Result<()> {
+        let interval = if self.is_stored() { COMMIT_INTERVAL } else { PROGRESS_INTERVAL };
         let mut left = generations;
         while left > 0 {
-            let done = self.advance_within(left, COMMIT_INTERVAL)?;
+            let done = self.advance_within(left, interval)?;
             left -= done;
             progress(done);
         }
