@@ -11,7 +11,7 @@ use crate::measure::{Bench, heading};
 pub const BASELINE: &str = "--baseline";
 
 /// Size, and generations enough that starting up is a small part of the slowest contestant's time.
-const SOUPS: [(&str, u64); 3] = [("100x60", 3000), ("512x512", 500), ("2048x2048", 100)];
+const SOUPS: [(&str, u64); 4] = [("100x60", 3000), ("100x60", 10_000), ("512x512", 500), ("2048x2048", 100)];
 
 /// The plain query at one statement for each generation, on the same library with its default settings.
 pub fn baseline(arguments: &[String]) -> Result<()> {

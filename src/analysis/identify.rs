@@ -44,6 +44,7 @@ pub fn identify(start: &CellSet, rule: &Rule, topology: Topology, limit: u64, ca
     let first_populations: Vec<_> = first.iter().map(CellSet::population).collect();
     let mut stepper = Stepper::new(start, rule, topology);
     let (mut populations, mut next_census, mut may_repeat) = (vec![start.population()], 8, true);
+    let (most_cells, mut next_forecast) = (4 * populations[0] + RUNAWAY_CELLS, 1024);
     loop {
         stepper.stride(cancel)?;
         let (generation, population) = (Stepper::STRIDE * populations.len() as u64, stepper.population());
@@ -61,7 +62,7 @@ pub fn identify(start: &CellSet, rule: &Rule, topology: Topology, limit: u64, ca
                 }
             }
         }
-        let is_last = generation >= limit || population > 4 * populations[0] + RUNAWAY_CELLS;
+        let is_last = generation >= limit || population > most_cells;
         if (generation >= next_census || is_last) && has_steady_rhythm(&populations) {
             next_census = generation + generation / 2;
             if let Some(identity) = subject.settled(&stepper.cells(), generation)? {
@@ -73,7 +74,29 @@ pub fn identify(start: &CellSet, rule: &Rule, topology: Topology, limit: u64, ca
         if is_last {
             return Ok(Identity::Unknown { generation, population });
         }
+        // To watch a gun until the end takes quadratic time, and to jump there next to none.
+        if generation >= next_forecast {
+            next_forecast = 2 * generation;
+            let mut forecast = steady_growth(&populations).into_iter().flatten();
+            if let Some((generation, population)) = forecast.find(|&(at, cells)| at >= limit || cells > most_cells)
+                && subject.after(start, generation)?.population() == population
+            {
+                return Ok(Identity::Unknown { generation, population });
+            }
+        }
     }
+}
+
+/// The generations and populations to come, if the latter half of these gains the same number in each period.
+fn steady_growth(populations: &[u64]) -> Option<impl Iterator<Item = (u64, u64)>> {
+    let recent = &populations[populations.len() / 2..];
+    let (period, gain) = (1..=recent.len() / 3).find_map(|period| {
+        let gain = recent[period].checked_sub(recent[0]).filter(|&gain| gain > 0)?;
+        recent.iter().zip(&recent[period..]).all(|(before, after)| before + gain == *after).then_some((period, gain))
+    })?;
+    let latest = &recent[recent.len() - period..];
+    let coming = (1..).flat_map(move |laps| latest.iter().map(move |population| population + laps * gain));
+    Some((populations.len() as u64..).map(|strides| strides * Stepper::STRIDE).zip(coming))
 }
 
 /// Whether the population has lately repeated itself: a cheap sign that a census is worth taking.

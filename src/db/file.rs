@@ -17,6 +17,9 @@ use crate::cancel::Cancel;
 /// How long to wait for a lock that another process may hold only briefly.
 const PATIENCE: Duration = Duration::from_secs(1);
 
+/// About how many rows of a file's `history` may pile up in memory.
+const RECORDED_IN_MEMORY: u64 = 8_000_000;
+
 pub(super) struct BoardFile {
     /// As the user gave it, for messages.
     name: String,
@@ -138,6 +141,21 @@ impl Database {
             file.released = stamp;
         }
         checkpoint.and(detached).map_err(|error| self.unsaved(error))
+    }
+
+    /// DuckDB keeps what it has written to a file in memory too, up to its limit: most of RAM. Lowering the limit
+    /// for a moment makes it forget.
+    pub(super) fn forget_recorded_if_due(&mut self) -> Result<()> {
+        if !self.is_stored() || self.recorded_in_memory < RECORDED_IN_MEMORY {
+            return Ok(());
+        }
+        self.recorded_in_memory = 0;
+        let limit = |db: &Self| db.row("SELECT current_setting('memory_limit')", |row| row.get::<_, String>(0));
+        let before = limit(self)?;
+        // If more than this is in use, DuckDB frees what it can and then refuses.
+        let _ = self.run("SET memory_limit = '32MB'");
+        self.run("RESET memory_limit")?;
+        if limit(self)? == before { Ok(()) } else { self.run(&format!("SET memory_limit = {}", literal(&before))) }
     }
 
     /// Whether another process has written to the file since it was released.

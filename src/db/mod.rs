@@ -49,6 +49,8 @@ pub struct Database {
     /// What the views that users query were last made for.
     views: Option<views::Basis>,
     deletions_since_vacuum: u32,
+    /// Roughly, in rows of `history`.
+    recorded_in_memory: u64,
     /// A guess on the safe side, because DuckDB tells only by binding every view, which is slow.
     may_have_column_comments: bool,
     /// While DuckDB is held to one thread: how many it had before.
@@ -81,6 +83,7 @@ impl Database {
             plan: None,
             views: None,
             deletions_since_vacuum: 0,
+            recorded_in_memory: 0,
             may_have_column_comments: false,
             usual_threads: None,
         })
@@ -106,6 +109,7 @@ impl Database {
             return result;
         }
         self.vacuum_if_due()?;
+        self.forget_recorded_if_due()?;
         result
     }
 

@@ -203,6 +203,9 @@ impl Database {
     /// Records that `cells` now holds a later generation.
     fn arrive(&mut self, generations: u64) -> Result<()> {
         self.board.generation += generations;
+        if self.board.is_recording {
+            self.recorded_in_memory += generations * self.board.stats.population;
+        }
         self.write_generation()?;
         self.extend_timeline()
     }
