@@ -51,17 +51,31 @@ pub fn read(lines: Lines, mut draft: Draft) -> Result<Draft> {
 }
 
 fn read_block(line: Line) -> Result<Block> {
-    let (mut block, mut x, mut y) = (0, 0, 0);
-    for (offset, byte) in line.text.bytes().enumerate() {
-        match byte {
-            b'.' | b'*' if x < 8 && y < 8 => (block, x) = (block | u64::from(byte == b'*') << (8 * y + x), x + 1),
-            b'.' | b'*' => return Err(line.error_at(offset, "a leaf holds only 8x8 cells")),
-            b'$' => (x, y) = (0, y + 1),
-            b' ' | b'\t' => {}
+    let (bytes, mut offset, mut block, mut x, mut y) = (line.text.as_bytes(), 0, 0, 0, 0);
+    while offset < bytes.len() {
+        let (length, cells) = leading_cells(&bytes[offset..]);
+        let room = if y < 8 { 8 - x } else { 0 };
+        ensure!(length <= room, line.error_at(offset + room, "a leaf holds only 8x8 cells"));
+        (block, x, offset) = (block | cells << ((8 * y + x) % 64), x + length, offset + length);
+        match bytes.get(offset) {
+            Some(b'$') => (x, y, offset) = (0, y + 1, offset + 1),
+            Some(b' ' | b'\t') => offset += 1,
+            Some(b'.' | b'*') | None => {}
             _ => return Err(line.unexpected(offset, "'.', '*' or '$'")),
         }
     }
     Ok(block)
+}
+
+/// How many of the first eight bytes are cells, and a bit for each live one. All eight are looked at together.
+fn leading_cells(bytes: &[u8]) -> (usize, u64) {
+    const EACH: u64 = u64::from_le_bytes([1; 8]);
+    let short = || bytes.iter().rfold(0, |word, &byte| word << 8 | u64::from(byte));
+    // '*' becomes 0 and '.' becomes 4.
+    let word = bytes.first_chunk().map_or_else(short, |&bytes| u64::from_le_bytes(bytes)) ^ (EACH * u64::from(b'*'));
+    let length = (word & !(4 * EACH)).trailing_zeros() as usize / 8;
+    let live = (!word >> 2 & EACH).wrapping_mul(0x0102_0408_1020_4080) >> 56;
+    (length, live & ((1 << length) - 1))
 }
 
 struct Reader {
