@@ -90,10 +90,8 @@ pub fn identify(start: &CellSet, rule: &Rule, topology: Topology, limit: u64, ca
 /// The generations and populations to come, if the latter half of these gains the same number in each period.
 fn steady_growth(populations: &[u64]) -> Option<impl Iterator<Item = (u64, u64)>> {
     let recent = &populations[populations.len() / 2..];
-    let (period, gain) = (1..=recent.len() / 3).find_map(|period| {
-        let gain = recent[period].checked_sub(recent[0]).filter(|&gain| gain > 0)?;
-        recent.iter().zip(&recent[period..]).all(|(before, after)| before + gain == *after).then_some((period, gain))
-    })?;
+    let (period, gain) = (1..=recent.len() / 3)
+        .find_map(|period| Some((period, steady_gain(recent, period).filter(|&gain| gain > 0)?)))?;
     let latest = &recent[recent.len() - period..];
     let coming = (1..).flat_map(move |laps| latest.iter().map(move |population| population + laps * gain));
     Some((populations.len() as u64..).map(|strides| strides * Stepper::STRIDE).zip(coming))
@@ -102,7 +100,13 @@ fn steady_growth(populations: &[u64]) -> Option<impl Iterator<Item = (u64, u64)>
 /// Whether the population has lately repeated itself: a cheap sign that a census is worth taking.
 fn has_steady_rhythm(populations: &[u64]) -> bool {
     let recent = &populations[populations.len().saturating_sub((populations.len() / 8).max(3))..];
-    (1..=recent.len() / 2).any(|period| recent.iter().zip(&recent[period..]).all(|(a, b)| a == b))
+    (1..=recent.len() / 2).any(|period| steady_gain(recent, period) == Some(0))
+}
+
+/// By how much each population exceeds the one a period earlier, if that is the same for all of them.
+fn steady_gain(populations: &[u64], period: usize) -> Option<u64> {
+    let gain = populations[period].checked_sub(populations[0])?;
+    populations.iter().zip(&populations[period..]).all(|(before, after)| before + gain == *after).then_some(gain)
 }
 
 impl Subject<'_> {

@@ -211,7 +211,7 @@ impl Database {
         for column in wanted {
             let (name, sql_type) = (column.quoted(), &column.sql_type);
             match present.iter().find(|present| present.is(&column.name)) {
-                None => self.run(&format!("ALTER TABLE life.main.{table} ADD COLUMN {name} {sql_type}"))?,
+                None => self.run(&format!("ALTER TABLE life.main.{table} ADD COLUMN {}", column.definition()))?,
                 Some(present) if present.sql_type == *sql_type => {}
                 Some(_) => self.run(&format!("ALTER TABLE life.main.{table} ALTER {name} TYPE {sql_type}"))?,
             }

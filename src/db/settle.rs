@@ -9,6 +9,9 @@ use super::sql::{filled, sql_file};
 use super::{Column, Database, Stats};
 use crate::pattern::Capacity;
 
+/// In the order of `stats_row`.
+const STATS_COLUMNS: [&str; 6] = ["generation", "population", "min_x", "min_y", "max_x", "max_y"];
+
 impl Database {
     pub(super) fn settle(&mut self) -> Result<()> {
         let catalog = self.catalog()?;
@@ -81,11 +84,10 @@ impl Database {
 
     fn settle_timeline(&mut self) -> Result<()> {
         let generation = self.board.generation;
-        let latest = format!(
-            "SELECT generation, population, min_x, min_y, max_x, max_y FROM life.main.stats WHERE generation >= {generation} LIMIT 2"
-        );
-        let rows = self
-            .rows(&latest, |row| (0..6).map(|column| row.get(column)).collect::<duckdb::Result<Vec<Option<i64>>>>())?;
+        let columns = STATS_COLUMNS.join(", ");
+        let latest = format!("SELECT {columns} FROM life.main.stats WHERE generation >= {generation} LIMIT 2");
+        let rows: Vec<Vec<Option<i64>>> =
+            self.rows(&latest, |row| (0..STATS_COLUMNS.len()).map(|column| row.get(column)).collect())?;
         let mut is_true = rows == [self.stats_row()];
         if self.board.is_recording {
             self.provide_columns("history", &self.board.extras)?;
@@ -109,8 +111,8 @@ impl Database {
         let measure = "SELECT count(*), min(x), min(y), max(x), max(y) FROM life.main.cells";
         self.board.stats = self.connection.prepare_cached(measure)?.query_row([], |row| Stats::read(row, 0))?;
         self.check_fits(self.board.stats)?;
-        let columns = ["generation", "population", "min_x", "min_y", "max_x", "max_y"];
-        let mut stats = self.connection.appender_with_columns_to_catalog_and_db("stats", "life", "main", &columns)?;
+        let mut stats =
+            self.connection.appender_with_columns_to_catalog_and_db("stats", "life", "main", &STATS_COLUMNS)?;
         stats.append_row(self.stats_row())?;
         stats.flush().map_err(super::plain)?;
         // Inserting no rows is not harmless: see `cells`.
@@ -123,7 +125,7 @@ impl Database {
         Ok(())
     }
 
-    fn stats_row(&self) -> [Option<i64>; 6] {
+    fn stats_row(&self) -> [Option<i64>; STATS_COLUMNS.len()] {
         let Stats { population, bounds } = self.board.stats;
         let corners = bounds.map_or([None; 4], |at| [at.min.x, at.min.y, at.max.x, at.max.y].map(Some));
         [Some(self.board.generation as i64), Some(population as i64), corners[0], corners[1], corners[2], corners[3]]

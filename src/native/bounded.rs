@@ -9,6 +9,7 @@ use crate::pattern::Capacity;
 
 /// How many generations a torus can run as the plane, given a border of copied cells as deep.
 const BORDER_DEPTH: i64 = 64;
+/// How many generations run in one window of a board with dead edges, before the window is chosen again.
 const WINDOW_REACH: u64 = 128;
 /// How often to look whether the board has been like this before.
 const CYCLE_CHECK: u64 = 16;

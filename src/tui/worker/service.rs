@@ -232,7 +232,11 @@ impl Service {
             Effect::Redone => self.timeline.redo(now),
         }
         let step_time = if let Effect::Stepped(time) = effect { Some(time) } else { None };
-        let frame = self.frame(step_time, matches!(effect, Effect::Loaded))?;
+        self.send_frame(step_time, matches!(effect, Effect::Loaded))
+    }
+
+    fn send_frame(&mut self, step_time: Option<Duration>, is_fresh: bool) -> Result<()> {
+        let frame = self.frame(step_time, is_fresh)?;
         self.reply(Reply::Frame(Box::new(frame)));
         Ok(())
     }
@@ -338,7 +342,7 @@ impl Service {
             self.has_unsaved_edits &= matches!(destination.format(), Format::Png | Format::Gif);
         }
         // First, so that quitting straight after the news does not ask about these edits.
-        self.publish(Effect::None)?;
+        self.send_frame(None, false)?;
         self.reply(Reply::Saved(path.to_owned(), notice));
         Ok(())
     }
