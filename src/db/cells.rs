@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 use duckdb::arrow::array::{ArrayRef, AsArray, Int32Array, RecordBatch};
 use duckdb::arrow::datatypes::{Int32Type, UInt8Type};
 
-use super::{Board, Column, Database, Stats, Stock, plain};
+use super::{Board, Column, Database, ONE_THREAD_ROWS, Stats, Stock, plain};
 use crate::geometry::{Cell, CellSet, Layers, Rect};
 use crate::picture::Palette;
 
@@ -172,8 +172,11 @@ impl Database {
         self.run("DELETE FROM life.main.cells WHERE (x, y) IN (FROM temp.main.ducklife_rows); DROP TABLE temp.main.ducklife_rows")
     }
 
-    fn append(&self, layers: &Layers) -> Result<()> {
+    fn append(&mut self, layers: &Layers) -> Result<()> {
         self.check_fits(Stats { population: layers.population(), bounds: layers.bounds() })?;
+        if layers.population() > ONE_THREAD_ROWS {
+            self.use_threads(true)?;
+        }
         self.append_to(("life", "cells"), layers, layers.highest() > 1)
     }
 

@@ -36,6 +36,8 @@ pub use statement::{Notation, Outcome, Sink};
 pub use step::{BUILT_IN_STEPS, Step, Stock};
 
 const SEARCH_PATH: &str = "life.main,memory.main";
+/// Up to this many cells, or tiles, a generation is over before more threads could help.
+const ONE_THREAD_ROWS: u64 = 12_000;
 
 pub struct Database {
     connection: Connection,

@@ -144,6 +144,7 @@ impl Database {
     pub fn query_cells(&mut self, query: &str) -> Result<CellSet> {
         self.provide_views()?;
         self.reading(|db| {
+            db.use_threads(true)?;
             ensure!(lexer::is_balanced(query), "the query's brackets do not match");
             let source = format!("FROM (\n{query}\n)");
             let columns = db.columns(&source).map_err(|error| locate_in(query, &source, error))?;

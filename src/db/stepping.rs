@@ -6,13 +6,11 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::cells::INTEGERS;
 use super::sql::{filled, locate_in};
-use super::{Column, Database, Step, StepChoice, Stock, bitwise};
+use super::{Column, Database, ONE_THREAD_ROWS, Step, StepChoice, Stock, bitwise};
 
 /// Above this many cells, planning costs nothing beside running, and a table in reading order is worth more than a
 /// batch: neighbours are then counted while they are still in the processor's cache.
 const BATCHED_POPULATION: u64 = 120_000;
-/// Up to this many cells, or tiles, a generation is over before more threads could help.
-const ONE_THREAD_ROWS: u64 = 12_000;
 /// Proving a step safe to batch takes as long as about this many small generations.
 const WORTH_A_PROOF: u64 = 8;
 

@@ -144,7 +144,8 @@ impl Kind {
 /// The format, and the number of the line that showed it.
 fn recognise<'a>(lines: impl Iterator<Item = Line<'a>>) -> Result<(Kind, usize)> {
     let (mut prose_lines, mut title, mut is_placed, mut is_empty) = (0, "", false, true);
-    for line in lines.filter(|line| !line.is_blank()) {
+    // A spreadsheet saves a blank row as bare separators.
+    for line in lines.filter(|line| !line.is_blank() && !line.text.chars().all(|c| ",;\t \"".contains(c))) {
         let text = line.text.trim_start();
         is_empty = false;
         if let Some(kind) = Kind::announced_by(line) {
@@ -173,7 +174,6 @@ fn recognise<'a>(lines: impl Iterator<Item = Line<'a>>) -> Result<(Kind, usize)>
 /// Tells words from a row of cells, even a mistyped one, which must get an error and not be skipped as a title.
 fn is_prose(text: &str) -> bool {
     let is_cells = text.starts_with(['.', '*']) || text.contains('$') || (text.ends_with('!') && !text.contains(' '));
-    let is_separator_row = text.chars().all(|c| ",;\t \"".contains(c));
     let unlike_cells = text.chars().filter(|&c| c.is_alphabetic() && !"obOxX".contains(c));
-    is_separator_row || (!is_cells && unlike_cells.take(2).count() == 2)
+    !is_cells && unlike_cells.take(2).count() == 2
 }

@@ -65,6 +65,7 @@ impl Simulation {
     /// Runs the step query at least once and at most `most` times, for about `time`. Says how often.
     pub fn advance_within(&mut self, mut most: u64, time: Duration) -> Result<u64> {
         self.check_steppable()?;
+        self.pace.follow(self.database.board().step());
         loop {
             let (started, before) = (Instant::now(), self.board().stats.population);
             let expected = self.pace.generations_in(time, before);
@@ -163,7 +164,6 @@ impl Simulation {
 
     /// Changes the step, unless its set-up or a trial run fails.
     pub fn set_step(&mut self, step: Step) -> Result<()> {
-        self.pace = Pace::of(&step);
         self.database.transaction(|db| {
             db.change_board(true, |board| board.choice = StepChoice::Chosen(step))?;
             db.try_step()

@@ -10,6 +10,7 @@ const SECONDS_PER_CELL: f64 = 0.3e-6;
 const OVERHEAD_CELLS: f64 = 500.0;
 
 pub struct Pace {
+    step: Step,
     seconds_per_cell: f64,
     /// By what factor the population grew during the last batch.
     growth: f64,
@@ -18,9 +19,16 @@ pub struct Pace {
 }
 
 impl Pace {
-    pub fn of(step: &Step) -> Self {
+    pub fn of(step: Step) -> Self {
         let speed = if step.stock() == Some(Stock::Bitwise) { 20.0 } else { 1.0 };
-        Self { seconds_per_cell: SECONDS_PER_CELL / speed, growth: 1.0, longest: 64 }
+        Self { step, seconds_per_cell: SECONDS_PER_CELL / speed, growth: 1.0, longest: 64 }
+    }
+
+    /// Forgets what was timed, if that was another step.
+    pub fn follow(&mut self, step: Step) {
+        if step != self.step {
+            *self = Self::of(step);
+        }
     }
 
     pub fn generations_in(&self, time: Duration, population: u64) -> u64 {

@@ -187,7 +187,7 @@ impl Simulation {
     /// The second half of [`Self::start`], after [`Start::load`].
     pub fn with_loaded(start: &Start, loaded: Option<Loaded>, cancel: &Cancel) -> Result<Simulation> {
         let simulation = |database: Database, notes| Simulation {
-            pace: Pace::of(&database.board().step()),
+            pace: Pace::of(database.board().step()),
             database,
             cancel: cancel.clone(),
             notes,

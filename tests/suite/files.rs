@@ -37,6 +37,7 @@ fn small_inputs_that_other_programs_get_wrong() {
     assert_eq!(read("bo$2bo$3o!"), picture(GLIDER));
     assert_eq!(read("#Life 1.06\n-5 100\n7 -3"), cells_at(&[(-5, 100), (7, -3)]));
     assert_eq!(read("#Life 1.05\n#P -1 -1\n.*\n#P 5 5\n*\n.\n*"), cells_at(&[(0, -1), (5, 5), (5, 7)]));
+    assert_eq!(read(",\n,\n1,2\n"), cells_at(&[(1, 2)]));
     assert_eq!(read("!a gap\nO\n\nO"), cells_at(&[(0, 0), (0, 2)]));
     assert_eq!(read("x = 1, y = 1\n1\n2b 2o\n$ x!"), cells_at(&[(12, 0), (13, 0), (0, 1)]));
     assert_eq!(read("x = 5, y = 1, rule = LifeHistory\nABCDE!"), picture("O.O.O"));
@@ -61,6 +62,7 @@ fn what_is_no_pattern_gets_an_error_that_says_where_or_why() {
         ("", "empty"),
         (" \r\n\n", "empty"),
         ("row,col\n1,2\n", "must name the columns x and y"),
+        ("row,col\n,\n1,2\n", "must name the columns x and y"),
         ("#C nothing else", "no pattern"),
         ("It was the best of times,\nit was the worst of times\n...\nO\n", "no pattern"),
         ("x = 1, y = 1, rule = B013/S2\no!", "B0"),
