@@ -1,14 +1,17 @@
 //! A bounded board as one array of bits, inside a ring of ghost cells that show what lies beyond each edge.
 
-use fearless_simd::{Simd, prelude::*, u64x8};
+use fearless_simd::Simd;
 use rayon::prelude::*;
 
-use super::kernel::{Across, Kernel, Logic, Task};
+use super::kernel::{Kernel, Logic, Rows, Task, Triples};
 use crate::geometry::{Cell, CellSet, CellSetBuilder, Size, Topology};
 
+/// The words in the widest vector.
 const LANES: usize = 8;
 /// About as much work as one tile of the plane.
 const WORDS_PER_TILE: usize = 32;
+/// How many rows are swept in one go, so that they stay in the processor's cache from one column to the next.
+const STRIP_ROWS: usize = 16;
 
 pub struct Dense {
     size: Size,
@@ -73,10 +76,11 @@ impl Dense {
 
         let to = &mut self.spare[rows.start..rows.start + rows.len().next_multiple_of(LANES)];
         let run = |first: usize, to: &mut [u64]| kernel.run(Sweep { from: &self.words[first..], words_per_row, to });
-        let share = (WORDS_PER_TILE * tiles_per_thread).next_multiple_of(LANES);
-        if to.len() < 2 * share || rayon::current_num_threads() == 1 {
+        let shares = to.len() / (WORDS_PER_TILE * tiles_per_thread);
+        if shares < 2 || rayon::current_num_threads() == 1 {
             run(0, to);
         } else {
+            let share = to.len().div_ceil(shares.min(rayon::current_num_threads())).next_multiple_of(LANES);
             to.par_chunks_mut(share).enumerate().for_each(|(index, to)| run(index * share, to));
         }
 
@@ -97,23 +101,46 @@ struct Sweep<'a> {
 }
 
 #[inline(always)]
-fn across<S: Simd>(simd: S, words: &[u64]) -> Across<u64x8<S>> {
-    let words = &words[..LANES + 2];
-    let before = u64x8::from_slice(simd, &words[..LANES]);
-    let own = u64x8::from_slice(simd, &words[1..=LANES]);
-    let after = u64x8::from_slice(simd, &words[2..]);
-    Across::new(own << 1 | before >> 63, own, own >> 1 | after << 63)
+fn triples<S: Simd, W: Rows<S, Element = u64>>(simd: S, words: &[u64]) -> Triples<W> {
+    let words = &words[..W::LEN + 2];
+    let before = W::from_slice(simd, &words[..W::LEN]);
+    let own = W::from_slice(simd, &words[1..=W::LEN]);
+    let after = W::from_slice(simd, &words[2..]);
+    Triples { west: own << 1u32 | before >> 63u32, own, east: own >> 1u32 | after << 63u32 }
 }
 
 impl Task for Sweep<'_> {
     type Output = ();
 
     #[inline(always)]
-    fn run<S: Simd>(self, simd: S, logic: &impl Logic) {
-        for (index, to) in self.to.chunks_exact_mut(LANES).enumerate() {
-            let above = &self.from[LANES * index..];
-            let (here, below) = (&above[self.words_per_row..], &above[2 * self.words_per_row..]);
-            logic.next(simd, across(simd, above), across(simd, here), across(simd, below)).store_slice(to);
+    fn run<S: Simd, W: Rows<S, Element = u64>, L: Logic>(self, simd: S, logic: &L) {
+        let Self { mut from, words_per_row: row, mut to } = self;
+        // Going down a column, each row's sums are made once and used three times.
+        let strip = STRIP_ROWS * row;
+        while const { L::IS_TOTALISTIC } && row >= W::LEN && to.len() >= strip {
+            for column in (0..row).step_by(W::LEN).map(|column| column.min(row - W::LEN)) {
+                let (mut above, mut here) =
+                    (triples::<S, W>(simd, &from[column..]).summed(), triples(simd, &from[column + row..]).summed());
+                for pair in 0..STRIP_ROWS / 2 {
+                    let start = column + 2 * pair * row;
+                    let (below, beyond) = (
+                        triples(simd, &from[start + 2 * row..]).summed(),
+                        triples(simd, &from[start + 3 * row..]).summed(),
+                    );
+                    let [upper, lower] = logic.next_two(simd, [above, here, below, beyond]);
+                    upper.store_slice(&mut to[start..][..W::LEN]);
+                    lower.store_slice(&mut to[start + row..][..W::LEN]);
+                    (above, here) = (below, beyond);
+                }
+            }
+            (from, to) = (&from[strip..], &mut to[strip..]);
+        }
+        for (index, to) in to.chunks_exact_mut(W::LEN).enumerate() {
+            let above = &from[W::LEN * index..];
+            let (here, below) = (&above[row..], &above[2 * row..]);
+            logic
+                .next::<S, W>(simd, &[triples(simd, above), triples(simd, here), triples(simd, below)])
+                .store_slice(to);
         }
     }
 }

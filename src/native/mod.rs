@@ -5,8 +5,13 @@ mod dense;
 mod hashlife;
 mod kernel;
 mod plane;
+mod recursion;
 mod stepper;
 mod tiles;
+
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use fearless_simd::Level;
@@ -17,6 +22,8 @@ use crate::pattern::{Capacity, Cells, Law, Pattern};
 use crate::rule::Rule;
 use kernel::Kernel;
 pub use stepper::Stepper;
+
+const PROGRESS_INTERVAL: Duration = Duration::from_millis(30);
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Engine {
@@ -44,7 +51,7 @@ impl Default for Options {
             let total = system.cgroup_limits().map_or(system.total_memory(), |limits| limits.total_memory);
             (total as usize / 4).max(64 << 20)
         });
-        Self { engine: Engine::Auto, memory: *QUARTER_OF_MEMORY, simd: Level::new(), tiles_per_thread: 2000 }
+        Self { engine: Engine::Auto, memory: *QUARTER_OF_MEMORY, simd: Level::new(), tiles_per_thread: 64 }
     }
 }
 
@@ -82,11 +89,34 @@ pub fn advance(
     if generations == 0 {
         return Ok(cells);
     }
-    let mut job = Job { kernel: &Kernel::new(rule, options.simd), options, cancel, progress };
-    if topology.is_plane() {
-        return job.on_plane(cells, generations);
+    among_threads(progress, |progress| {
+        let mut job = Job { kernel: &Kernel::new(rule, options.simd), options, cancel, progress };
+        if topology.is_plane() {
+            return job.on_plane(cells, generations);
+        }
+        Ok(job.on_board(cells.into_layers(Capacity::Memory)?.into_merged(), topology, generations)?.into())
+    })
+}
+
+/// Runs `work` on one of rayon's threads, which can share a pass with the others in a microsecond or two. From
+/// outside that takes fifty times as long. This thread passes on the progress.
+fn among_threads<T: Send>(progress: &mut dyn FnMut(u64), work: impl FnOnce(&mut dyn FnMut(u64)) -> T + Send) -> T {
+    if rayon::current_thread_index().is_some() {
+        return work(progress);
     }
-    Ok(job.on_board(cells.into_layers(Capacity::Memory)?.into_merged(), topology, generations)?.into())
+    let (unreported, mut outcome) = (AtomicU64::new(0), None);
+    let (working, waiting) = mpsc::channel::<()>();
+    rayon::in_place_scope(|scope| {
+        scope.spawn(|_| {
+            let _until_done = working;
+            outcome = Some(work(&mut |done| _ = unreported.fetch_add(done, Ordering::Relaxed)));
+        });
+        while waiting.recv_timeout(PROGRESS_INTERVAL) == Err(RecvTimeoutError::Timeout) {
+            progress(unreported.swap(0, Ordering::Relaxed));
+        }
+    });
+    progress(unreported.into_inner());
+    outcome.expect("a scope waits for its work")
 }
 
 /// [`advance`] for a whole pattern.

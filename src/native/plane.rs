@@ -9,7 +9,8 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 
-use super::hashlife::{BASE_STEP, HashLife, Limits, Stop};
+use super::hashlife::{HashLife, Limits};
+use super::recursion::{BASE_STEP, Stop};
 use super::tiles::{GENERATIONS_PER_PASS, Tiles};
 use super::{Engine, Job};
 use crate::geometry::{CellSet, Topology};
@@ -17,6 +18,8 @@ use crate::pattern::{Capacity, Cells};
 use crate::quadtree::Quadtree;
 
 const STAKE: f64 = 0.1;
+/// In a run of fewer generations than this, a soup soon slows down and HashLife has little time to profit.
+const SHORT_RUN: f64 = 20_000.0;
 const FIRST_TURN: Duration = Duration::from_millis(1);
 /// What tiles are guessed to take for each live cell, before they have been timed: seconds and bytes.
 const GENERATION_PER_CELL: f64 = 0.2e-9;
@@ -38,8 +41,10 @@ struct Race {
 }
 
 impl Race {
+    /// The seconds that tiles are expected to need in all, less those that HashLife has little hope of saving.
     fn outlook(&self) -> f64 {
-        self.tile_seconds + self.pace * self.left as f64
+        let left = self.left as f64;
+        self.tile_seconds + self.pace * left * left / (left + SHORT_RUN)
     }
 
     fn stake(&self) -> f64 {
@@ -128,6 +133,7 @@ impl<'a> Job<'a> {
         let least = (race.tile_seconds.min(race.lost_seconds / STAKE) / 2.0).max(4.0 * race.conversion);
         let least = FIRST_TURN.max(Duration::from_secs_f64(least));
         let (turn, mut lap, mut lap_generations, mut work) = (Instant::now(), Instant::now(), 0, 0);
+        let mut pace_before = f64::MAX;
         while race.left > 0 && tiles.bytes() <= room {
             let generations = race.left.min(GENERATIONS_PER_PASS);
             work += 1 + tiles.pass(self.kernel, generations as u32, self.options.tiles_per_thread);
@@ -141,7 +147,9 @@ impl<'a> Job<'a> {
             race.left -= skipped;
             (self.progress)(lap_generations + skipped);
             race.tile_seconds += lap.elapsed().as_secs_f64();
-            race.pace = lap.elapsed().as_secs_f64() / lap_generations as f64;
+            // One lap that something else held up must not make HashLife look good for the rest of the run.
+            let pace = lap.elapsed().as_secs_f64() / lap_generations as f64;
+            race.pace = pace.min(std::mem::replace(&mut pace_before, pace));
             (lap, lap_generations, work) = (Instant::now(), 0, 0);
             if self.options.engine == Engine::Auto && turn.elapsed() > least && race.is_worth_a_turn() {
                 break;

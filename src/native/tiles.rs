@@ -10,7 +10,7 @@ use fearless_simd::{Simd, prelude::*, u32x16};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::kernel::{Kernel, Logic, Task, advance_square};
+use super::kernel::{Kernel, Logic, Rows, Task, advance_rows};
 use crate::geometry::{Cell, CellSet, CellSetBuilder};
 
 pub const GENERATIONS_PER_PASS: u64 = 4;
@@ -141,11 +141,13 @@ impl Tiles {
             self.restless_passes -= 1;
             self.wake_all();
         }
-        let count = self.awake.iter().map(|word| word.count_ones() as usize).sum();
-        self.compute(kernel, generations, count, tiles_per_thread);
+        let count: usize = self.awake.iter().map(|word| word.count_ones() as usize).sum();
+        let mut changes = std::mem::take(&mut self.changes);
+        changes.resize(count.max(changes.len()), Change::default());
+        let shares = if count < 2 * tiles_per_thread { 1 } else { rayon::current_num_threads() };
+        let changed = self.compute(kernel, generations, &mut changes[..count], shares.min(count / tiles_per_thread));
         self.awake.fill(0);
-        let changes = std::mem::take(&mut self.changes);
-        self.wake(&changes, self.phase);
+        changed.into_iter().for_each(|changes| self.wake(changes, self.phase));
         self.changes = changes;
         self.phase = 1 - self.phase;
         if self.places.len() > self.tidy_at && self.restless_passes == 0 {
@@ -154,31 +156,39 @@ impl Tiles {
         count
     }
 
-    fn compute(&mut self, kernel: &Kernel, generations: u32, count: usize, tiles_per_thread: usize) {
+    /// Splits the awake tiles evenly among threads. `changes` has room for them all, and its filled parts are returned.
+    fn compute<'a>(
+        &mut self,
+        kernel: &Kernel,
+        generations: u32,
+        mut changes: &'a mut [Change],
+        shares: usize,
+    ) -> Vec<&'a [Change]> {
         let [even, odd] = &mut self.grids;
-        let (from, to) = if self.phase == 0 { (&even[..], odd) } else { (&odd[..], even) };
+        let (from, mut to) = if self.phase == 0 { (&even[..], &mut odd[..]) } else { (&odd[..], &mut even[..]) };
         let (phase, neighbours) = (self.phase, &self.neighbours[self.phase][..]);
-        let run = |first, to: &mut [Tile], awake: &[u64], changes: &mut [Change]| match phase {
-            0 => kernel.run(Pass::<true> { from, neighbours, generations, first, to, awake, changes }),
-            _ => kernel.run(Pass::<false> { from, neighbours, generations, first, to, awake, changes }),
+        let run = |(first, to, awake, changes): (usize, &mut [Tile], &[u64], &'a mut [Change])| {
+            let changed = match phase {
+                0 => kernel.run(Pass::<true> { from, neighbours, generations, first, to, awake, changes }),
+                _ => kernel.run(Pass::<false> { from, neighbours, generations, first, to, awake, changes }),
+            };
+            &changes[..changed]
         };
-        self.changes.resize(count, Change::default());
-        if count < 2 * tiles_per_thread || rayon::current_num_threads() == 1 {
-            let changed = run(0, to, &self.awake, &mut self.changes);
-            return self.changes.truncate(changed);
+        if shares <= 1 {
+            return vec![run((0, to, &self.awake, changes))];
         }
-        let words = self.awake.len().div_ceil(4 * rayon::current_num_threads());
-        let shares = to.par_chunks_mut(64 * words).zip(self.awake.par_chunks(words)).enumerate();
-        let changes: Vec<Vec<Change>> = shares
-            .map(|(share, (to, awake))| {
-                let mut changes = vec![Change::default(); awake.iter().map(|word| word.count_ones() as usize).sum()];
-                let changed = run(share * 64 * words, to, awake, &mut changes);
-                changes.truncate(changed);
-                changes
-            })
-            .collect();
-        self.changes.clear();
-        changes.iter().for_each(|changes| self.changes.extend_from_slice(changes));
+        let (mut parts, mut word) = (Vec::with_capacity(shares), 0);
+        for shares_left in (1..=shares).rev() {
+            let (first, mut count) = (word, 0);
+            while count < changes.len() / shares_left {
+                (count, word) = (count + self.awake[word].count_ones() as usize, word + 1);
+            }
+            let (own_tiles, own_changes);
+            (own_tiles, to) = to.split_at_mut(to.len().min(64 * (word - first)));
+            (own_changes, changes) = changes.split_at_mut(count);
+            parts.push((64 * first, own_tiles, &self.awake[first..word], own_changes));
+        }
+        parts.into_par_iter().map(run).collect()
     }
 
     fn wake(&mut self, changes: &[Change], side: usize) {
@@ -239,35 +249,44 @@ impl Tiles {
         id
     }
 
-    /// Frees the empty tiles that spaceships leave behind.
+    /// Frees the empty tiles that spaceships leave behind, and puts the rest in reading order, so that a thread's
+    /// tiles are mostly next to each other.
     fn tidy(&mut self) {
-        let mut new_ids = vec![0; self.places.len()];
-        let mut awake = vec![0; self.awake.len()];
-        let mut kept = 1;
-        for id in 1..self.places.len() {
-            let is_awake = self.awake[id / 64] >> (id % 64) & 1;
-            if is_awake == 0 && self.grids.iter().all(|grid| grid[id] == Tile::default()) {
-                continue;
-            }
-            new_ids[id] = kept as TileId;
-            awake[kept / 64] |= is_awake << (kept % 64);
-            self.places[kept] = self.places[id];
-            self.grids.iter_mut().for_each(|grid| grid[kept] = grid[id]);
-            self.neighbours.iter_mut().for_each(|neighbours| neighbours[kept] = neighbours[id]);
-            kept += 1;
+        let is_awake = |id: usize| self.awake[id / 64] >> (id % 64) & 1;
+        let is_needed = |&id: &usize| is_awake(id) == 1 || self.grids.iter().any(|grid| grid[id] != Tile::default());
+        let mut kept: Vec<_> = [0].into_iter().chain((1..self.places.len()).filter(is_needed)).collect();
+        kept[1..].sort_by_key(|&id| self.places[id]);
+        self.tidy_at = kept.len() + kept.len() / 4 + 256;
+
+        let (mut new_ids, mut awake) = (vec![0; self.places.len()], vec![0; kept.len().div_ceil(64)]);
+        for (new, &old) in kept.iter().enumerate() {
+            new_ids[old] = new as TileId;
+            awake[new / 64] |= is_awake(old) << (new % 64);
         }
-        self.places.truncate(kept);
-        self.grids.iter_mut().for_each(|grid| grid.truncate(kept));
+        self.awake = awake;
+        rearrange(&mut self.places, &kept);
+        self.grids.iter_mut().for_each(|grid| rearrange(grid, &kept));
         for neighbours in &mut self.neighbours {
-            neighbours.truncate(kept);
+            rearrange(neighbours, &kept);
             neighbours.as_flattened_mut().iter_mut().for_each(|id| *id = new_ids[*id as usize]);
         }
         self.ids.clear();
         self.ids.extend(self.places.iter().copied().zip(0..).skip(1));
-        awake.truncate(kept.div_ceil(64));
-        self.awake = awake;
-        self.tidy_at = kept + kept / 4 + 256;
     }
+}
+
+/// Keeps the items at `order`, in that order, without a second copy of them.
+fn rearrange<T>(items: &mut Vec<T>, order: &[usize]) {
+    // Where each item is now, and which item is at each place.
+    let mut places: Vec<_> = (0..items.len() as TileId).collect();
+    let mut holders = places.clone();
+    for (place, &item) in order.iter().enumerate() {
+        let from = places[item] as usize;
+        items.swap(place, from);
+        holders[from] = holders[place];
+        places[holders[from] as usize] = from as TileId;
+    }
+    items.truncate(order.len());
 }
 
 /// A task only to be compiled with the processor's instruction for counting bits.
@@ -277,7 +296,7 @@ impl Task for Population<'_> {
     type Output = u64;
 
     #[inline(always)]
-    fn run<S: Simd>(self, simd: S, _: &impl Logic) -> u64 {
+    fn run<S: Simd, W: Rows<S>, L: Logic>(self, simd: S, _: &L) -> u64 {
         let mut population = 0;
         for Tile([even, odd]) in self.0 {
             let counts = u32x16::from_slice(simd, even).count_ones() + u32x16::from_slice(simd, odd).count_ones();
@@ -355,7 +374,7 @@ impl<const SOUTH_EAST: bool> Task for Pass<'_, SOUTH_EAST> {
     type Output = usize;
 
     #[inline(always)]
-    fn run<S: Simd>(self, simd: S, logic: &impl Logic) -> usize {
+    fn run<S: Simd, W: Rows<S>, L: Logic>(self, simd: S, logic: &L) -> usize {
         const INSIDE: [u32; 16] = {
             let mut lanes = [ROW_MASK; 16];
             (lanes[0], lanes[7], lanes[8], lanes[15]) = (0, 0, 0, 0);
@@ -376,9 +395,9 @@ impl<const SOUTH_EAST: bool> Task for Pass<'_, SOUTH_EAST> {
             let from = self.from;
             let tiles =
                 [&from[tile as usize], &from[beside as usize], &from[vertical as usize], &from[diagonal as usize]];
-            let window = [Self::window(simd, tiles, 0), Self::window(simd, tiles, 1)];
-            let [even, odd] = advance_square(simd, logic, window, self.generations);
-            let (even, odd) = (even & inside, odd & inside);
+            let mut window = [Self::window(simd, tiles, 0), Self::window(simd, tiles, 1)];
+            advance_rows(simd, logic, &mut window, self.generations);
+            let (even, odd) = (window[0] & inside, window[1] & inside);
 
             let Tile([old_even, old_odd]) = &mut self.to[tile as usize - self.first];
             let difference = (even ^ u32x16::from_slice(simd, old_even)) | (odd ^ u32x16::from_slice(simd, old_odd));

@@ -143,7 +143,7 @@ impl Reader {
                     );
                 }
             }
-            Node::Stored(id, _) => *leaf = *self.store.leaf(id),
+            Node::Stored(id, _) => *leaf = self.store.leaf(id),
         }
     }
 
@@ -208,7 +208,10 @@ impl<'a> Writer<'a> {
             return number;
         }
         let children = match level {
-            LEAF_LEVEL => [(0, 0), (16, 0), (0, 16), (16, 16)].map(|corner| self.quartet(self.store.leaf(id), corner)),
+            LEAF_LEVEL => {
+                let leaf = self.store.leaf(id);
+                [(0, 0), (16, 0), (0, 16), (16, 16)].map(|corner| self.quartet(&leaf, corner))
+            }
             _ => self.store.quadrants(id).map(|quadrant| self.node(quadrant, level - 1)),
         };
         let number = self.branch(level, children);

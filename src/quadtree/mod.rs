@@ -1,13 +1,15 @@
 //! A board as a tree of squares in which equal squares are shared, so that a repetitive board is small however
 //! many cells it has. Macrocell files hold such a tree, and HashLife runs on one.
 
+mod arena;
 mod store;
 
 use anyhow::{Result, ensure};
 use rustc_hash::FxHashMap;
 
 use crate::geometry::{Cell, CellSet, CellSetBuilder, MAX_COORDINATE, Rect, Topology};
-pub use store::{LEAF_LEVEL, Leaf, Level, NodeId, Quadrants, Store};
+pub use arena::Full;
+pub use store::{Claim, Future, LEAF_LEVEL, Leaf, Level, NodeId, Quadrants, Store};
 
 /// As in a macrocell file, the root's south-east quadrant starts at (0, 1).
 const CENTRE: Cell = Cell::new(0, 1);
@@ -106,9 +108,10 @@ impl Quadtree {
     pub fn to_cells(&self) -> CellSet {
         let mut cells = CellSetBuilder::default();
         self.for_each_strip(LEAF_LEVEL, |top, leaves| {
+            let leaves: Vec<_> = leaves.iter().map(|&(x, id)| (x, self.store.leaf(id))).collect();
             for y in 0..Leaf::SIDE {
-                for &(x, id) in leaves {
-                    cells.add_bits(Cell::new(x, top + y as i64), self.store.leaf(id).row(y).into());
+                for (x, leaf) in &leaves {
+                    cells.add_bits(Cell::new(*x, top + y as i64), leaf.row(y).into());
                 }
             }
         });
@@ -195,7 +198,7 @@ fn census(store: &Store, id: NodeId, level: Level, known: &mut FxHashMap<NodeId,
         return Some(census);
     }
     let census = if level == LEAF_LEVEL {
-        leaf_census(store.leaf(id))
+        leaf_census(&store.leaf(id))
     } else {
         let half = 1 << (level - 1);
         let parts = (0..).zip(store.quadrants(id)).filter_map(|(corner, quadrant)| {

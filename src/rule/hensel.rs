@@ -20,11 +20,27 @@ pub fn letters(count: u32) -> impl Iterator<Item = (char, Neighbourhood)> {
 }
 
 /// The block's four rotations and their mirror images.
-pub fn images(block: Neighbourhood) -> impl Iterator<Item = Neighbourhood> {
-    let rearranged = |block: Neighbourhood, place: fn(u16, u16) -> u16| {
-        (0..9).fold(0, |image, bit| image | (block >> bit & 1) << place(bit / 3, bit % 3))
-    };
-    std::iter::successors(Some(block), move |&block| Some(rearranged(block, |row, column| 3 * column + 2 - row)))
-        .take(4)
-        .flat_map(move |turned| [turned, rearranged(turned, |row, column| 3 * row + 2 - column)])
+pub const fn images(block: Neighbourhood) -> [Neighbourhood; 8] {
+    let (mut images, mut index) = ([0; 8], 0);
+    while index < 8 * 9 {
+        // Each image turns the rows round or not, the columns or not, and swaps the two or not.
+        let (image, bit) = (index / 9, index % 9);
+        let row = if image & 1 == 0 { bit / 3 } else { 2 - bit / 3 };
+        let column = if image & 2 == 0 { bit % 3 } else { 2 - bit % 3 };
+        images[image] |= (block >> bit & 1) << if image & 4 == 0 { 3 * row + column } else { 3 * column + row };
+        index += 1;
+    }
+    images
 }
+
+/// One arrangement for each letter of 1 to 7 neighbours.
+pub const SHAPES: [Neighbourhood; 49] = {
+    let (mut shapes, mut index, mut count, mut letter) = ([0; 49], 0, 1, 0);
+    while count < 8 {
+        let (letters, flip) = if count > 4 { (ARRANGEMENTS[8 - count], MOORE) } else { (ARRANGEMENTS[count], 0) };
+        shapes[index] = letters[letter].1 ^ flip;
+        (index, letter) = (index + 1, (letter + 1) % letters.len());
+        count += (letter == 0) as usize;
+    }
+    shapes
+};

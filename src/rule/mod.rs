@@ -3,6 +3,7 @@
 mod hensel;
 mod notation;
 
+pub(crate) use hensel::{SHAPES, images};
 pub use notation::{NAMED_RULES, RuleSpec};
 
 /// A 3x3 block read row by row, its top-left cell in the highest of nine bits.
@@ -74,7 +75,7 @@ impl Rule {
 
     /// Whether turning or mirroring a pattern leaves its fate the same.
     pub fn is_isotropic(&self) -> bool {
-        (0..512).all(|block| hensel::images(block).all(|image| self.lives(image) == self.lives(block)))
+        (0..512).all(|block| images(block).into_iter().all(|image| self.lives(image) == self.lives(block)))
     }
 
     fn counts_among(&self, neighbours: Neighbourhood) -> Option<Totalistic> {

@@ -1,7 +1,7 @@
 //! The native engines reach the board that the SQL step does.
 
 use ducklife::cancel::{Cancel, Interrupted};
-use ducklife::geometry::{Size, Topology};
+use ducklife::geometry::{Cell, CellSet, Size, Topology};
 use ducklife::native::{self, Engine, Options};
 use ducklife::pattern::{Pattern, Soup};
 use ducklife::simulation::Source;
@@ -28,7 +28,7 @@ fn check_every_engine(case: &Case, generations: u64) {
         check(Options { simd, ..with(Engine::HashLife) });
     }
     check(with(Engine::Auto));
-    check(Options { memory: 100 << 10, ..with(Engine::HashLife) });
+    check(Options { memory: 100_000 + 32 * case.cells.population() as usize, ..with(Engine::HashLife) });
     let two_threads = rayon::ThreadPoolBuilder::new().num_threads(2).build().unwrap();
     two_threads.install(|| check(Options { tiles_per_thread: 1, ..with(Engine::Tiles) }));
 }
@@ -66,17 +66,61 @@ proptest! {
     }
 }
 
+/// Rules that differ from Life in a few letters have code of their own for each letter.
+#[test]
+fn each_letter_alone_changes_life_as_it_should() {
+    let letters = ["", "ce", "aceikn", "aceijknqry", "aceijknqrtwyz", "aceijknqry", "aceikn", "ce", ""];
+    let letters =
+        letters.iter().enumerate().flat_map(|(count, letters)| letters.chars().map(move |letter| (count, letter)));
+    let changed = |life: &str, count: usize, letter: char| match count.to_string() {
+        count if life.contains(&count) => life.replace(&count, &format!("{count}-{letter}")),
+        count => format!("{life}{count}{letter}"),
+    };
+    let rules = letters.flat_map(|(count, letter)| {
+        [format!("B{}/S23", changed("3", count, letter)), format!("B3/S{}", changed("23", count, letter))]
+    });
+    // Each of the 512 blocks, side by side.
+    let blocks =
+        (0..512).flat_map(|block| (0..9).filter(move |bit| block >> bit & 1 == 1).map(move |bit| (block, bit)));
+    let cells: CellSet =
+        blocks.map(|(block, bit)| Cell::new(block % 32 * 3 + bit % 3, block / 32 * 3 + bit / 3)).collect();
+    for rule in rules.chain(["B38/S2-a3", "B3/S02-a3", "B3/S02-a38", "B36-k/S2"].map(String::from)) {
+        let case = Case { cells: cells.clone(), rule: rule.parse().unwrap(), topology: Topology::PLANE };
+        let expected = case.after(1);
+        for simd in native::simd_levels() {
+            let options = Options { simd, ..with(Engine::Tiles) };
+            assert!(cells_of(&jumped(case.pattern(), 1, &options)) == expected, "{rule}, {simd:?}");
+        }
+    }
+}
+
+/// Only a wide board is swept a column at a time.
+#[test]
+fn a_wide_full_board_is_the_same_as_in_sql() {
+    for (rule, board) in [("B3/S23", "T700,53"), ("B36/S125", "P510,40"), ("B3/S2-i34q", "K575*,35")] {
+        let topology = Topology::from_suffix(board).unwrap();
+        let cells = cells_of(&soup(700)).cropped(topology.extent());
+        check_every_engine(&Case { cells, rule: rule.parse().unwrap(), topology }, 3);
+    }
+}
+
 #[test]
 fn a_long_chaotic_run_is_the_same_by_every_route() {
-    let expected = cells_of(&jumped(soup(300), 9001, &with(Engine::HashLife)));
-    let two_threads = rayon::ThreadPoolBuilder::new().num_threads(2).build().unwrap();
+    let on_threads = |threads, options: &Options| {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+        pool.install(|| cells_of(&jumped(soup(300), 9001, options)))
+    };
+    let expected = on_threads(1, &with(Engine::HashLife));
     for options in [
         with(Engine::Auto),
+        with(Engine::HashLife),
         Options { tiles_per_thread: 10, ..with(Engine::Tiles) },
         Options { memory: 1 << 20, ..with(Engine::HashLife) },
         Options { memory: 1 << 20, ..with(Engine::Auto) },
     ] {
-        assert!(two_threads.install(|| cells_of(&jumped(soup(300), 9001, &options))) == expected, "{options:?}");
+        for threads in [2, 5] {
+            assert!(on_threads(threads, &options) == expected, "{threads} threads, {options:?}");
+        }
     }
 }
 

@@ -1,0 +1,138 @@
+//! One generation for hundreds of cells at once: each bit of a vector is a cell, and each lane a piece of a row.
+//!
+//! The code is written once against `fearless_simd`, and compiled for each instruction set and each [`Logic`].
+
+mod letters;
+mod rows;
+mod table;
+mod totalistic;
+
+use fearless_simd::{Level, Simd, prelude::*, u64x4, u64x8};
+
+use crate::rule::Rule;
+use letters::Letters;
+use rows::{Across, filled};
+pub use rows::{Rows, Triples};
+use table::Table;
+use totalistic::{Counts, Life};
+
+/// A rule in the form of vector instructions.
+pub trait Logic: Sync {
+    /// Whether the rule needs only the sums along rows, and so has `next_two`.
+    const IS_TOTALISTIC: bool = false;
+
+    /// The middle one of three rows.
+    fn next<S: Simd, V: Rows<S>>(&self, simd: S, rows: &[Triples<V>; 3]) -> V;
+
+    /// The middle two of four rows, which share much of the work.
+    fn next_two<S: Simd, V: Rows<S>>(&self, _: S, _: [Across<V>; 4]) -> [V; 2] {
+        unreachable!("only totalistic rules are run in pairs")
+    }
+}
+
+/// Advances a rectangle in which row `y` is lane `y / n` of vector `y % n`, so that most rows have the rows above and
+/// below in the same lane. `n` is even, and at most 16. Each generation spoils one more ring of cells at the edge.
+#[inline(always)]
+pub fn advance_rows<S: Simd, V: Rows<S>, L: Logic>(simd: S, logic: &L, rows: &mut [V], generations: u32) {
+    match rows.len() {
+        _ if const { L::IS_TOTALISTIC } => advance_in_pairs(simd, logic, rows, generations),
+        2 => advance_singly::<S, V, 4>(simd, logic, rows, generations),
+        _ => advance_singly::<S, V, 18>(simd, logic, rows, generations),
+    }
+}
+
+/// Not inlined, because the code for these rules is long. `N` is at least two more than the vectors.
+#[inline(never)]
+fn advance_singly<S: Simd, V: Rows<S>, const N: usize>(simd: S, logic: &impl Logic, rows: &mut [V], generations: u32) {
+    simd.vectorize(
+        #[inline(always)]
+        || {
+            // This changes nothing, but tells the compiler the length of a tile.
+            let n = rows.len().clamp(2, N - 2);
+            let rows = &mut rows[..n];
+            let mut triples = [Triples::of(filled::<S, V>(simd, 0)); N];
+            for _ in 0..generations {
+                triples[0] = Triples::of(rows[n - 1].earlier_lanes());
+                triples[n + 1] = Triples::of(rows[0].later_lanes());
+                triples[1..].iter_mut().zip(&*rows).for_each(|(triples, &row)| *triples = Triples::of(row));
+                for (y, row) in rows.iter_mut().enumerate() {
+                    *row = logic.next(simd, triples[y..].first_chunk().expect("there is a row beyond each end"));
+                }
+            }
+        },
+    );
+}
+
+#[inline(always)]
+fn advance_in_pairs<S: Simd, V: Rows<S>>(simd: S, logic: &impl Logic, rows: &mut [V], generations: u32) {
+    let n = rows.len();
+    for _ in 0..generations {
+        let (first, last) = (Triples::of(rows[0]).summed(), Triples::of(rows[n - 1]).summed());
+        // Of the rows beyond the ends only the sums are read.
+        let mut above = Across { ones: last.ones.earlier_lanes(), twos: last.twos.earlier_lanes(), ..last };
+        let wrapped = Across { ones: first.ones.later_lanes(), twos: first.twos.later_lanes(), ..first };
+        let mut here = first;
+        for y in (0..n / 2 - 1).map(|pair| 2 * pair) {
+            let (below, beyond) = (Triples::of(rows[y + 1]).summed(), Triples::of(rows[y + 2]).summed());
+            [rows[y], rows[y + 1]] = logic.next_two(simd, [above, here, below, beyond]);
+            (above, here) = (below, beyond);
+        }
+        [rows[n - 2], rows[n - 1]] = logic.next_two(simd, [above, here, last, wrapped]);
+    }
+}
+
+/// Work that is generic over the instruction set and the rule.
+pub trait Task {
+    type Output;
+    /// Implementations must be `#[inline(always)]`, to be compiled with the instruction set's features.
+    ///
+    /// `W` is the vector that suits it: a wider one would not leave enough registers for the sums.
+    fn run<S: Simd, W: Rows<S, Element = u64>, L: Logic>(self, simd: S, logic: &L) -> Self::Output;
+}
+
+#[inline(always)]
+fn run_on<S: Simd, T: Task>(simd: S, task: T, logic: &impl Logic) -> T::Output {
+    if const { S::u64s::LEN == 8 } {
+        task.run::<S, u64x8<S>, _>(simd, logic)
+    } else {
+        task.run::<S, u64x4<S>, _>(simd, logic)
+    }
+}
+
+enum AnyLogic {
+    Life,
+    Counts(Counts),
+    Letters(Letters),
+    Table(Table),
+}
+
+/// A two-state rule, and the instruction set to run it on.
+pub struct Kernel {
+    level: Level,
+    logic: AnyLogic,
+}
+
+impl Kernel {
+    pub fn new(rule: &Rule, level: Level) -> Self {
+        let logic = match rule.totalistic() {
+            _ if rule.is_life() => AnyLogic::Life,
+            Some(counts) => AnyLogic::Counts(Counts::new(counts)),
+            None => {
+                let table_gates = fearless_simd::dispatch!(level, simd => Table::gates(simd));
+                let letters = Letters::new(rule).filter(|letters| letters.gates() < table_gates);
+                letters.map_or_else(|| AnyLogic::Table(Table::new(rule)), AnyLogic::Letters)
+            }
+        };
+        Self { level, logic }
+    }
+
+    #[inline]
+    pub fn run<T: Task>(&self, task: T) -> T::Output {
+        match &self.logic {
+            AnyLogic::Life => fearless_simd::dispatch!(self.level, simd => run_on(simd, task, &Life)),
+            AnyLogic::Counts(counts) => fearless_simd::dispatch!(self.level, simd => run_on(simd, task, counts)),
+            AnyLogic::Letters(letters) => fearless_simd::dispatch!(self.level, simd => run_on(simd, task, letters)),
+            AnyLogic::Table(table) => fearless_simd::dispatch!(self.level, simd => run_on(simd, task, table)),
+        }
+    }
+}

@@ -1,0 +1,92 @@
+//! Rules that count neighbours, as adders.
+
+use fearless_simd::Simd;
+
+use super::Logic;
+use super::rows::{Across, Rows, Triples, add, choose, filled};
+use crate::rule::Totalistic;
+
+pub struct Life;
+
+impl Life {
+    /// The fate of `own`, which is in either row of `pair`, when `other` is the third row around it.
+    ///
+    /// A computer search found this circuit. Its first four gates see only the pair, so two rows can share them.
+    #[inline(always)]
+    fn fate<S: Simd, V: Rows<S>>([a, b]: [Across<V>; 2], other: Across<V>, own: V) -> V {
+        let (ones, twos, fours) = (a.ones ^ b.ones, a.twos ^ b.twos, a.twos & b.twos);
+        let mixed = twos ^ a.ones;
+        let (outer_ones, all_twos) = (other.ones ^ b.ones, other.twos ^ twos);
+        let is_three_or_four = ((mixed | all_twos) ^ fours) & !((ones | outer_ones) ^ all_twos);
+        is_three_or_four & ((outer_ones ^ a.ones) | own)
+    }
+}
+
+impl Logic for Life {
+    const IS_TOTALISTIC: bool = true;
+
+    #[inline(always)]
+    fn next<S: Simd, V: Rows<S>>(&self, _: S, &[above, here, below]: &[Triples<V>; 3]) -> V {
+        Self::fate([above.summed(), here.summed()], below.summed(), here.own)
+    }
+
+    #[inline(always)]
+    fn next_two<S: Simd, V: Rows<S>>(&self, _: S, [a, b, c, d]: [Across<V>; 4]) -> [V; 2] {
+        [Self::fate([b, c], a, b.own), Self::fate([b, c], d, c.own)]
+    }
+}
+
+/// A totalistic rule as its differences from Life. Most have few, and only those cost anything.
+///
+/// For each 3x3 total that differs: all ones if a dead centre fares otherwise, and if a live one does.
+pub struct Counts([Option<[u32; 2]>; 10]);
+
+impl Counts {
+    pub fn new(Totalistic { birth, survival }: Totalistic) -> Self {
+        let differences = [birth ^ Totalistic::LIFE.birth, (survival ^ Totalistic::LIFE.survival) << 1];
+        let flips = |total| differences.map(|totals| if totals >> total & 1 == 1 { u32::MAX } else { 0 });
+        Self(std::array::from_fn(|total| Some(flips(total)).filter(|flips| *flips != [0; 2])))
+    }
+
+    #[inline(always)]
+    fn fate<S: Simd, V: Rows<S>>(&self, simd: S, [a, b]: [Across<V>; 2], other: Across<V>, own: V) -> V {
+        // The 3x3 total is ones + 2 * (carry + twos) + 4 * fours.
+        let (ones, carry) = add(a.ones, b.ones, other.ones);
+        let (twos, fours) = add(a.twos, b.twos, other.twos);
+        let (bit1, bit2, bit3) = (carry ^ twos, (carry & twos) ^ fours, carry & twos & fours);
+        let mut next = choose(ones, bit1 & !fours, own & !bit1 & bit2);
+        macro_rules! amend {
+            ($($total:literal if $has_total:expr,)*) => {$(
+                if let Some([dead, live]) = self.0[$total] {
+                    next ^= $has_total & choose(own, filled(simd, live), filled(simd, dead));
+                }
+            )*};
+        }
+        amend! {
+            1 if ones & !bit1 & !bit2 & !bit3,
+            2 if !ones & bit1 & !bit2,
+            3 if ones & bit1 & !bit2,
+            4 if !ones & !bit1 & bit2,
+            5 if ones & !bit1 & bit2,
+            6 if !ones & bit1 & bit2,
+            7 if ones & bit1 & bit2,
+            8 if !ones & bit3,
+            9 if ones & bit3,
+        }
+        next
+    }
+}
+
+impl Logic for Counts {
+    const IS_TOTALISTIC: bool = true;
+
+    #[inline(always)]
+    fn next<S: Simd, V: Rows<S>>(&self, simd: S, &[above, here, below]: &[Triples<V>; 3]) -> V {
+        self.fate(simd, [above.summed(), here.summed()], below.summed(), here.own)
+    }
+
+    #[inline(always)]
+    fn next_two<S: Simd, V: Rows<S>>(&self, simd: S, [a, b, c, d]: [Across<V>; 4]) -> [V; 2] {
+        [self.fate(simd, [b, c], a, b.own), self.fate(simd, [b, c], d, c.own)]
+    }
+}
