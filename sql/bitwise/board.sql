@@ -3,20 +3,14 @@
 -- The cells that live, from whether they did and the four bits of their 3x3 total.
 CREATE OR REPLACE TEMP MACRO tile_fate(alive, bit0, bit1, bit2, bit3) AS {fate};
 
--- A tile's first n columns, and its first n rows.
-CREATE OR REPLACE TEMP MACRO ducklife_columns(n) AS
-  ((1 << least(greatest(n, 0), 8)) - 1)::UBIGINT * '0x0101010101010101'::UBIGINT;
-CREATE OR REPLACE TEMP MACRO ducklife_rows(n) AS (~0::UBIGINT) >> (64 - 8 * least(greatest(n, 0), 8))::UBIGINT;
+-- The bits of a tile's row that are on the board, if the row is; and those bits, or none if it is not.
+CREATE OR REPLACE TEMP MACRO tile_columns(x) AS
+  if({width} IS NULL OR x BETWEEN 0 AND {width} - 60, (1::BIGINT << 60) - 1,
+     ((1::BIGINT << least(greatest({width} - x, 0), 60)) - (1::BIGINT << least(greatest(-x, 0), 60))));
+CREATE OR REPLACE TEMP MACRO tile_row_part(y, bits) AS if({height} IS NULL OR y BETWEEN 0 AND {height} - 1, bits, 0);
 
--- The part of a tile that is on the board.
-CREATE OR REPLACE TEMP MACRO tile_clip(x, y) AS
-  CASE WHEN {width} IS NULL OR x BETWEEN 0 AND {width} - 8 THEN ~0::UBIGINT
-       ELSE xor(ducklife_columns({width} - x), ducklife_columns(-x)) END
-  & CASE WHEN {height} IS NULL OR y BETWEEN 0 AND {height} - 8 THEN ~0::UBIGINT
-         ELSE xor(ducklife_rows({height} - y), ducklife_rows(-y)) END;
-
-CREATE OR REPLACE TEMP MACRO tile_touches_seam(x, y) AS
-  {is_torus} AND (x NOT BETWEEN 1 AND coalesce({width} - 9, x) OR y NOT BETWEEN 1 AND coalesce({height} - 9, y));
+CREATE OR REPLACE TEMP MACRO tile_is_at_seam(x, y) AS
+  {is_torus} AND (x NOT BETWEEN 1 AND coalesce({width} - 61, x) OR y NOT BETWEEN 1 AND coalesce({height} - 5, y));
 
 -- Which column, row or corner of a torus is seen where. NULL leaves that coordinate alone.
 CREATE OR REPLACE TEMP TABLE tile_seams AS

@@ -1,52 +1,57 @@
 -- Step. On a torus, each edge is first copied to just beyond the opposite one.
-WITH with_ghosts AS (
-  SELECT x, y, bits FROM tiles
-  UNION ALL
-  SELECT x + coalesce((to_x - x) & -8, 0), y + coalesce((to_y - y) & -8, 0),
-         (bits >> (coalesce(from_x - x, 0) + 8 * coalesce(from_y - y, 0))::UBIGINT
-           & if(from_x IS NULL, ~0::UBIGINT, tile_column(0))
-           & if(from_y IS NULL, ~0::UBIGINT, tile_row(0)))
-         << (coalesce((to_x - x) & 7, 0) + 8 * coalesce((to_y - y) & 7, 0))::UBIGINT
-  FROM (FROM tiles WHERE tile_touches_seam(x, y)) CROSS JOIN tile_seams
-  WHERE coalesce(from_x - x, 0) BETWEEN 0 AND 7 AND coalesce(from_y - y, 0) BETWEEN 0 AND 7
+WITH ghosts AS (
+  SELECT coalesce(to_x - to_bit, x) AS x, coalesce(to_y - to_row, y) AS y,
+         from_x - x AS from_bit, to_bit,
+         coalesce(edge * (to_row = 0)::BIGINT, r0) AS r0, coalesce(edge * (to_row = 1)::BIGINT, r1) AS r1,
+         coalesce(edge * (to_row = 2)::BIGINT, r2) AS r2, coalesce(edge * (to_row = 3)::BIGINT, r3) AS r3
+  FROM (
+    SELECT *, bit_of(to_x - x) AS to_bit, (to_y - y) & 3 AS to_row, [r0, r1, r2, r3][from_y - y + 1] AS edge
+    FROM (FROM tiles WHERE tile_is_at_seam(x, y)) CROSS JOIN tile_seams
+    WHERE coalesce(from_x - x, 0) BETWEEN 0 AND 59 AND coalesce(from_y - y, 0) BETWEEN 0 AND 3
+  )
 ),
--- A tile with two more columns and rows is 10x10, and decides the 8x8 in its
--- middle. So tiles drift one cell down and right, and need only three others.
-gathered AS (
-  SELECT x + dx AS x, y + dy AS y,
-         bit_or(bits & own) AS own, bit_or(bits & east) AS east,
-         bit_or(bits & south) AS south, bit_or(bits & corner) AS corner
-  FROM with_ghosts CROSS JOIN tile_deltas
-  WHERE (bits & part) <> 0
+with_ghosts AS (
+  FROM tiles
+  UNION ALL
+  SELECT x, y, coalesce((COLUMNS('^r') >> from_bit & 1) << to_bit, COLUMNS('^r')) FROM ghosts
+),
+-- Each tile lends two columns to the one on its left, and two rows to the one
+-- above. A window of 62x6 then decides the 60x4 in its middle, so tiles drift
+-- one cell right and down, and need only three others.
+widened AS (
+  SELECT x + dx AS x, y, if(dx = 1, COLUMNS('^r.'), spare_bits(COLUMNS('^r.'))) AS '\0'
+  FROM with_ghosts CROSS JOIN (VALUES (1), (1 - 60)) AS sideways(dx)
+),
+windows AS (
+  SELECT x, y + dy AS y,
+         bit_or(r0 & own) AS r0, bit_or(r1 & own) AS r1, bit_or(r2 & own) AS r2, bit_or(r3 & own) AS r3,
+         bit_or(r0 & lent) AS r4, bit_or(r1 & lent) AS r5
+  FROM (FROM widened WHERE (r0 | r1 | r2 | r3) <> 0)
+  CROSS JOIN (VALUES (1, ~0::BIGINT, 0::BIGINT), (1 - 4, 0, ~0)) AS upwards(dy, own, lent)
   GROUP BY ALL
 ),
-shifted AS (
-  SELECT x, y, own AS a, one_left(own, east) AS b, two_left(own, east) AS c,
-         south AS d, one_left(south, corner) AS e, two_left(south, corner) AS f
-  FROM gathered
-),
--- Three cells side by side add up to a number of two bits.
-across AS (
-  SELECT x, y, one_up(b, e) AS alive,
-         sum_low(a, b, c) AS low, sum_low(d, e, f) AS south_low,
-         sum_high(a, b, c) AS high, sum_high(d, e, f) AS south_high
-  FROM shifted
-),
+-- Three cells, one above the other, add up to a number of two bits.
 stacked AS (
-  SELECT x, y, alive,
-         low AS a, one_up(low, south_low) AS b, two_up(low, south_low) AS c,
-         high AS d, one_up(high, south_high) AS e, two_up(high, south_high) AS f
-  FROM across
+  SELECT x, y,
+         r1 >> 1 AS alive0, sum_low(r1, r2, r0) AS low0, sum_high(r1, r2, r0) AS high0,
+         r2 >> 1 AS alive1, sum_low(r1, r2, r3) AS low1, sum_high(r1, r2, r3) AS high1,
+         r3 >> 1 AS alive2, sum_low(r3, r4, r2) AS low2, sum_high(r3, r4, r2) AS high2,
+         r4 >> 1 AS alive3, sum_low(r3, r4, r5) AS low3, sum_high(r3, r4, r5) AS high3
+  FROM windows
 ),
--- Three of those make the 3x3 total: ones + 2 * (carry + twos) + 4 * fours.
+-- Three of those, side by side, make the 3x3 total.
 totals AS (
-  SELECT x + 1 AS x, y + 1 AS y, alive,
-         sum_low(a, b, c) AS ones, sum_high(a, b, c) AS carry,
-         sum_low(d, e, f) AS twos, sum_high(d, e, f) AS fours
+  SELECT x, y, COLUMNS('^alive'), tile_columns(x) AS on_board,
+         low_across(COLUMNS('^low(.)')) AS 'ones\1', high_across(COLUMNS('^low(.)')) AS 'carry\1',
+         low_across(COLUMNS('^high(.)')) AS 'twos\1', high_across(COLUMNS('^high(.)')) AS 'fours\1'
   FROM stacked
+),
+decided AS (
+  SELECT x, y,
+         next_row(alive0, ones0, carry0, twos0, fours0) & tile_row_part(y, on_board) AS r0,
+         next_row(alive1, ones1, carry1, twos1, fours1) & tile_row_part(y + 1, on_board) AS r1,
+         next_row(alive2, ones2, carry2, twos2, fours2) & tile_row_part(y + 2, on_board) AS r2,
+         next_row(alive3, ones3, carry3, twos3, fours3) & tile_row_part(y + 3, on_board) AS r3
+  FROM totals
 )
--- The rule takes the total's four bits, lowest first.
-SELECT x, y, tile_clip(x, y) & tile_fate(
-  alive, ones, xor(carry, twos), xor(carry & twos, fours), carry & twos & fours
-) AS bits
-FROM totals
+FROM decided WHERE (r0 | r1 | r2 | r3) <> 0

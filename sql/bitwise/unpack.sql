@@ -1,9 +1,8 @@
--- Unpack: tiles to cells, by way of the tiles' rows that have any.
-SELECT * EXCLUDE (bits, c) REPLACE (x + c AS x)
+-- Unpack: tiles to rows, and rows to cells.
+SELECT * EXCLUDE (bits, dx, one_bit) REPLACE (x + dx AS x)
 FROM (
-  SELECT * EXCLUDE (r) REPLACE (y + r AS y, ((bits >> (8 * r)::UBIGINT) & 255)::INTEGER AS bits)
-  FROM next CROSS JOIN (SELECT range::INTEGER AS r FROM range(8))
-  WHERE (bits & tile_row(r)) <> 0
+  SELECT * EXCLUDE (r0, r1, r2, r3, dy) REPLACE (y + dy AS y), [r0, r1, r2, r3][dy + 1] AS bits
+  FROM next CROSS JOIN (VALUES (0), (1), (2), (3)) AS down(dy)
 )
-CROSS JOIN (SELECT range::INTEGER AS c FROM range(8))
-WHERE (bits & (1 << c)) <> 0
+CROSS JOIN (SELECT range::INTEGER AS dx, 1::BIGINT << range AS one_bit FROM range(60))
+WHERE (bits & one_bit) <> 0

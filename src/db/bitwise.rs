@@ -1,4 +1,4 @@
-//! The step that works on 8x8 tiles. `docs/steps.md` explains it.
+//! The step that works on tiles of bits. `docs/steps.md` explains it.
 
 use anyhow::{Context, Result, ensure};
 
@@ -20,14 +20,14 @@ pub const TEXT: &str = concat!(
 );
 
 /// How far a tile's corner can be from the cells that it is computed for.
-pub const REACH: i64 = 16;
+pub const REACH: i64 = 128;
 
 pub fn batch(is_kept: &str) -> Batch {
-    let tiles = "SELECT generation, x, y, bits FROM temp.main.ducklife_batch WHERE x IS NOT NULL";
+    let tiles = "SELECT generation, x, y, r0, r1, r2, r3 FROM temp.main.ducklife_batch WHERE y IS NOT NULL";
     Batch {
         start: concat!("(", sql_file!("bitwise/pack.sql"), ")"),
         input: "tiles",
-        columns: "x, y, bits".to_string(),
+        columns: "x, y, r0, r1, r2, r3".to_string(),
         step: sql_file!("bitwise/step.sql").to_string(),
         summary: filled!("bitwise/summary.sql", is_kept = is_kept),
         stats: sql_file!("bitwise/stats.sql"),
@@ -36,9 +36,11 @@ pub fn batch(is_kept: &str) -> Batch {
 }
 
 impl Database {
-    /// Defines the macros for the rule and the board, if the query, which may be an edited copy, calls them.
-    pub(super) fn provide_tile_macros(&self, query: &str) -> Result<()> {
-        if !lexer::code(query).any(|token| token.is_one_of(&["tile_fate", "tile_clip", "tile_seams"])) {
+    /// Defines the macros for the rule and the board, if the step, which may be an edited copy, calls them.
+    pub(super) fn provide_tile_macros(&self, step: &str) -> Result<()> {
+        if !lexer::code(step)
+            .any(|token| token.is_one_of(&["tile_fate", "tile_columns", "tile_row_part", "tile_seams"]))
+        {
             return Ok(());
         }
         let (rule, topology) = (self.board.rule, self.board.topology);
@@ -59,7 +61,11 @@ impl Database {
 }
 
 /// The rule as a sum of products, with a product for each 3x3 total at which a cell can live.
-fn fate(Totalistic { birth, survival }: Totalistic) -> String {
+fn fate(counts @ Totalistic { birth, survival }: Totalistic) -> String {
+    if counts == Totalistic::LIFE {
+        // The total is 3 or 4 where its third bit differs from both below it.
+        return "xor(bit1, bit2) & xor(bit0, bit2) & (bit0 | alive)".to_string();
+    }
     let product = |total: u32| {
         let state = match (birth >> total & 1, survival << 1 >> total & 1) {
             (0, 0) => return None,
@@ -77,5 +83,5 @@ fn fate(Totalistic { birth, survival }: Totalistic) -> String {
             telling.iter().map(|bit| format!("({}bit{bit})", if total >> bit & 1 == 1 { "" } else { "~" })).collect();
         Some(format!("({}{state})", bits.join(" & ")))
     };
-    (0..=9).filter_map(product).reduce(|sum, product| format!("{sum} | {product}")).unwrap_or("0::UBIGINT".to_string())
+    (0..=9).filter_map(product).reduce(|sum, product| format!("{sum} | {product}")).unwrap_or("0::BIGINT".to_string())
 }

@@ -183,7 +183,11 @@ impl Database {
             change(&mut db.board);
             db.follow(&before)?;
             db.write_record()?;
-            if set_up { db.set_up_step() } else { db.settle() }
+            // A mere choice of step leaves the tables as they were, and to go over a large board takes long.
+            if (before.rule, before.topology) != (db.board.rule, db.board.topology) {
+                db.settle()?;
+            }
+            if set_up { db.set_up_step() } else { Ok(()) }
         })
     }
 
@@ -277,7 +281,8 @@ impl Database {
     }
 
     pub(super) fn write_generation(&self) -> Result<()> {
-        self.run(&format!("UPDATE life.main.board SET generation = {}", self.board.generation))
+        let mut update = self.connection.prepare_cached("UPDATE life.main.board SET generation = ?")?;
+        update.execute([self.board.generation as i64]).map(drop).map_err(super::plain)
     }
 
     pub(super) fn write_record(&self) -> Result<()> {

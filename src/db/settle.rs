@@ -108,13 +108,11 @@ impl Database {
 
     /// Adds this generation to `stats`, and to `history` if that is kept.
     pub(super) fn extend_timeline(&mut self) -> Result<()> {
-        let measure = "SELECT count(*), min(x), min(y), max(x), max(y) FROM life.main.cells";
-        self.board.stats = self.connection.prepare_cached(measure)?.query_row([], |row| Stats::read(row, 0))?;
+        let mut measure = self.connection.prepare_cached(sql_file!("engine/add_stats.sql"))?;
+        let generation = [self.board.generation as i64];
+        self.board.stats = measure.query_row(generation, |row| Stats::read(row, 0)).map_err(super::plain)?;
+        drop(measure);
         self.check_fits(self.board.stats)?;
-        let mut stats =
-            self.connection.appender_with_columns_to_catalog_and_db("stats", "life", "main", &STATS_COLUMNS)?;
-        stats.append_row(self.stats_row())?;
-        stats.flush().map_err(super::plain)?;
         // Inserting no rows is not harmless: see `cells`.
         if self.board.is_recording && self.board.stats.population > 0 {
             let generation = self.board.generation;

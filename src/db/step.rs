@@ -23,7 +23,7 @@ const FINGERPRINTS: [(Stock, u64); 4] = [
     (Stock::Life, 0x2588_6e51_18ee_72df),
     (Stock::RuleTable, 0x68ad_4d2e_5e69_85a8),
     (Stock::Generations, 0x20ce_d335_018f_c851),
-    (Stock::Bitwise, 0x6e1e_ed9a_0c91_3965),
+    (Stock::Bitwise, 0x11bc_08ec_4c05_c33b),
 ];
 
 /// Name and text.

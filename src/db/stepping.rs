@@ -33,12 +33,15 @@ impl Database {
     pub(super) fn set_up_step(&mut self) -> Result<()> {
         let step = self.board.step();
         step.check_computes(&self.board.rule)?;
+        let statements = step.parts().with_context(|| in_step(&step))?.0;
+        if step.stock().is_some() || statements.is_empty() {
+            // A stock step's statements only define macros, which call those that come with the plan.
+            self.plan()?;
+            return statements.iter().try_for_each(|statement| self.run(statement));
+        }
         let mut set_up = || {
-            let statements = step.parts()?.0;
-            match step.stock() {
-                Some(_) => statements.iter().try_for_each(|statement| self.run(statement))?,
-                None => _ = self.write_guarded(&statements.iter().map(String::as_str).collect::<Vec<_>>())?,
-            }
+            self.provide_tile_macros(step.text())?;
+            self.write_guarded(&statements.iter().map(String::as_str).collect::<Vec<_>>())?;
             self.settle()
         };
         set_up().with_context(|| in_step(&step))?;
@@ -88,7 +91,7 @@ impl Database {
 
     fn make_plan(&self, step: &Step) -> Result<Plan> {
         let written = step.parts()?.1;
-        self.provide_tile_macros(&written)?;
+        self.provide_tile_macros(step.text())?;
         if let Some(stock) = step.stock() {
             if stock != Stock::Life {
                 self.board.stock_rule("it")?;

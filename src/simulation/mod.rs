@@ -68,7 +68,7 @@ impl Simulation {
         self.pace.follow(self.database.board().step());
         loop {
             let (started, before) = (Instant::now(), self.board().stats.population);
-            let expected = self.pace.generations_in(time, before);
+            let expected = self.pace.generations_in(time, before, most);
             match self.database.advance(most, expected, started + time) {
                 Ok(done) => {
                     self.pace.note(done, started.elapsed(), before, self.board().stats.population);

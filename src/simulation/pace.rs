@@ -16,12 +16,15 @@ pub struct Pace {
     growth: f64,
     /// Batches lengthen gradually, because a small pattern may be about to explode.
     longest: u64,
+    first_longest: u64,
 }
 
 impl Pace {
     pub fn of(step: Step) -> Self {
-        let speed = if step.stock() == Some(Stock::Bitwise) { 20.0 } else { 1.0 };
-        Self { step, seconds_per_cell: SECONDS_PER_CELL / speed, growth: 1.0, longest: 64 }
+        let speed: f64 = if step.stock() == Some(Stock::Bitwise) { 64.0 } else { 1.0 };
+        // The cost of an explosion grows as the cube of the generations.
+        let longest = (64.0 * speed.cbrt()).round() as u64;
+        Self { step, seconds_per_cell: SECONDS_PER_CELL / speed, growth: 1.0, longest, first_longest: longest }
     }
 
     /// Forgets what was timed, if that was another step.
@@ -31,15 +34,17 @@ impl Pace {
         }
     }
 
-    pub fn generations_in(&self, time: Duration, population: u64) -> u64 {
+    pub fn generations_in(&self, time: Duration, population: u64, left: u64) -> u64 {
+        // Each batch has to be planned, so one may be longer to spare another.
+        let longest = if left <= 2 * self.longest { 2 * self.longest } else { self.longest };
         let seconds = self.seconds_per_cell * (population as f64 * self.growth + OVERHEAD_CELLS);
-        ((time.as_secs_f64() / seconds) as u64).clamp(1, self.longest)
+        ((time.as_secs_f64() / seconds) as u64).clamp(1, longest)
     }
 
     pub fn note(&mut self, generations: u64, took: Duration, before: u64, after: u64) {
         let [before, after] = [before, after].map(|population| population as f64 + OVERHEAD_CELLS);
         self.seconds_per_cell = took.as_secs_f64() / generations as f64 / before.midpoint(after);
         self.growth = (after / before).max(1.0);
-        self.longest = (4 * generations).clamp(64, 1 << 14);
+        self.longest = (4 * generations).clamp(self.first_longest, 1 << 14);
     }
 }

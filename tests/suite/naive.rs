@@ -79,7 +79,7 @@ pub fn rules() -> impl Strategy<Value = Rule> {
 }
 
 fn sides() -> impl Strategy<Value = i64> {
-    prop_oneof![1..=3i64, 4..=19i64, Just(8), 62..=66i64]
+    prop_oneof![1..=3i64, 4..=19i64, Just(8), 59..=66i64]
 }
 
 fn boards_like(suffixes: &'static [&'static str]) -> impl Strategy<Value = Topology> {

@@ -1,7 +1,7 @@
 //! The shipped steps compute Life.
 
 use ducklife::db::Step;
-use ducklife::geometry::Topology;
+use ducklife::geometry::{Rect, Topology};
 use ducklife::pattern::Pattern;
 use proptest::prelude::*;
 
@@ -92,6 +92,16 @@ fn the_smallest_tori_and_boards_are_right() {
                 Case { cells: picture(cells).cropped(topology.extent()), rule: ducklife::rule::Rule::life(), topology };
             check_against_naive(&case, None, 1, 4);
         }
+    }
+}
+
+/// A full row has more bits than a DOUBLE, and a wide board has tiles that touch no seam.
+#[test]
+fn the_bitwise_step_is_right_on_solid_and_wide_boards() {
+    for (rule, suffix) in [("B/S012345678", "T0,0"), ("B3/S23", "T0,0"), ("B3/S23", "T180,12"), ("B2/S8", "T181,13")] {
+        let (rule, topology) = (rule.parse().unwrap(), Topology::from_suffix(suffix).unwrap());
+        let case = Case { cells: Rect::new(0, 0, 178, 9).cells().collect(), rule, topology };
+        check_against_naive(&case, Some(Step::built_in("bitwise").unwrap()), 0, 12);
     }
 }
 
