@@ -396,7 +396,14 @@ impl<const SOUTH_EAST: bool> Task for Pass<'_, SOUTH_EAST> {
             let tiles =
                 [&from[tile as usize], &from[beside as usize], &from[vertical as usize], &from[diagonal as usize]];
             let mut window = [Self::window(simd, tiles, 0), Self::window(simd, tiles, 1)];
-            advance_rows(simd, logic, &mut window, self.generations);
+            if const { W::LEN == 8 } {
+                advance_rows(simd, logic, &mut window, self.generations);
+            } else {
+                let (even, odd) = (window[0].split(), window[1].split());
+                let mut rows = [even.0, odd.0, even.1, odd.1];
+                advance_rows(simd, logic, &mut rows, self.generations);
+                window = [rows[0].combine(rows[2]), rows[1].combine(rows[3])];
+            }
             let (even, odd) = (window[0] & inside, window[1] & inside);
 
             let Tile([old_even, old_odd]) = &mut self.to[tile as usize - self.first];

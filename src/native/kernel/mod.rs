@@ -31,13 +31,19 @@ pub trait Logic: Sync {
 }
 
 /// Advances a rectangle in which row `y` is lane `y / n` of vector `y % n`, so that most rows have the rows above and
-/// below in the same lane. `n` is even, and at most 16. Each generation spoils one more ring of cells at the edge.
+/// below in the same lane. It is 32x32, or 64 wide with an even `n` of up to 16. Each generation spoils one more ring
+/// of cells at the edge.
 #[inline(always)]
 pub fn advance_rows<S: Simd, V: Rows<S>, L: Logic>(simd: S, logic: &L, rows: &mut [V], generations: u32) {
-    match rows.len() {
-        _ if const { L::IS_TOTALISTIC } => advance_in_pairs(simd, logic, rows, generations),
-        2 => advance_singly::<S, V, 4>(simd, logic, rows, generations),
-        _ => advance_singly::<S, V, 18>(simd, logic, rows, generations),
+    // Constant conditions, so that only one branch is compiled for each vector.
+    if const { L::IS_TOTALISTIC } {
+        advance_in_pairs(simd, logic, rows, generations);
+    } else if const { size_of::<V::Element>() == 8 } {
+        advance_singly::<S, V, 18>(simd, logic, rows, generations);
+    } else if const { V::LEN == 8 } {
+        advance_singly::<S, V, 6>(simd, logic, rows, generations);
+    } else {
+        advance_singly::<S, V, 4>(simd, logic, rows, generations);
     }
 }
 
@@ -47,8 +53,8 @@ fn advance_singly<S: Simd, V: Rows<S>, const N: usize>(simd: S, logic: &impl Log
     simd.vectorize(
         #[inline(always)]
         || {
-            // This changes nothing, but tells the compiler the length of a tile.
-            let n = rows.len().clamp(2, N - 2);
+            // A tile always has 32 rows, and it helps the compiler to know that.
+            let n = if size_of::<V::Element>() == 8 { rows.len() } else { N - 2 };
             let rows = &mut rows[..n];
             let mut triples = [Triples::of(filled::<S, V>(simd, 0)); N];
             for _ in 0..generations {

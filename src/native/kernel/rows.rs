@@ -1,6 +1,6 @@
 //! Vectors of cells, and the sums along their rows.
 
-use fearless_simd::{Simd, prelude::*, u8x16, u32x4, u32x16, u64x4, u64x8};
+use fearless_simd::{Simd, prelude::*, u8x16, u32x4, u32x8, u32x16, u64x4, u64x8};
 
 /// A vector of cells.
 pub trait Rows<S: Simd>: SimdInt<S, ByteVector: SimdInt<S, Block = u8x16<S>>> {
@@ -16,11 +16,11 @@ pub trait Rows<S: Simd>: SimdInt<S, ByteVector: SimdInt<S, Block = u8x16<S>>> {
     }
 }
 
+impl<S: Simd> Rows<S> for u32x8<S> {}
 impl<S: Simd> Rows<S> for u64x4<S> {}
 impl<S: Simd> Rows<S> for u64x8<S> {}
 
-/// The even lanes are kept in the low half and the odd ones in the high. Where a register holds only a half, moving
-/// all lanes by one is then a single shuffle.
+/// The even lanes are kept in the low half and the odd ones in the high, so that a tile is also four of `u32x8`.
 impl<S: Simd> Rows<S> for u32x16<S> {
     #[inline(always)]
     fn earlier_lanes(self) -> Self {
