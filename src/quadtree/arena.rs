@@ -11,10 +11,12 @@ use rayon::prelude::*;
 
 /// How many bytes of free nodes a thread takes at a time.
 const BLOCK_BYTES: usize = 4096;
-/// Less memory than this is not worth filling on several threads.
-const SHARE_BYTES: usize = 1 << 17;
+/// In bytes. Less is not worth filling on several threads.
+const SMALL_ARRAY: usize = 1 << 17;
 /// The highest bit of an index, and a few of the indices below it, are left to the store.
 const MOST_NODES: usize = (1 << 31) - 2;
+const HUGE_PAGE: usize = 2 << 20;
+const HUGE_ARRAY: usize = 2 * HUGE_PAGE;
 const SALT: u64 = 0x9e37_79b9_7f4a_7c15;
 /// The note of a new node.
 pub const NO_NOTE: u32 = u32::MAX;
@@ -49,8 +51,8 @@ pub struct Arena<const N: usize> {
     nodes: Vec<Node<N>>,
     /// The newest node for each hash.
     buckets: Vec<AtomicU32>,
-    /// Where the nodes that no thread has been given start. Boxed, so that changing it evicts nothing else.
-    unclaimed: Box<AtomicUsize>,
+    /// Where the nodes that no thread has been given start.
+    unclaimed: AtomicUsize,
 }
 
 impl<const N: usize> Default for Arena<N> {
@@ -69,7 +71,7 @@ impl<const N: usize> Arena<N> {
     const BLOCK: usize = BLOCK_BYTES / size_of::<Node<N>>();
 
     fn of(nodes: Vec<Node<N>>) -> Self {
-        let mut arena = Self { unclaimed: Box::new(AtomicUsize::new(nodes.len())), nodes, buckets: Vec::new() };
+        let mut arena = Self { unclaimed: AtomicUsize::new(nodes.len()), nodes, buckets: Vec::new() };
         arena.index(arena.len());
         arena
     }
@@ -155,7 +157,9 @@ impl<const N: usize> Arena<N> {
     }
 
     fn bytes_for(nodes: usize) -> usize {
-        nodes * size_of::<Node<N>>() + Self::buckets_for(nodes) * size_of::<AtomicU32>()
+        let bytes = nodes * size_of::<Node<N>>();
+        // The last huge page is resident even if hardly used.
+        bytes + if 2 * bytes >= HUGE_ARRAY { HUGE_PAGE } else { 0 } + Self::buckets_for(nodes) * size_of::<AtomicU32>()
     }
 
     fn buckets_for(nodes: usize) -> usize {
@@ -186,7 +190,9 @@ impl<const N: usize> Arena<N> {
 
     /// Makes buckets enough for `length` nodes.
     fn index(&mut self, length: usize) {
-        self.buckets = Vec::new();
+        // Resized and not replaced, because the allocator would keep the old memory.
+        self.buckets.clear();
+        self.buckets.shrink_to(Self::buckets_for(length));
         reserve_huge(&mut self.buckets, Self::buckets_for(length));
         lengthen(&mut self.buckets, Self::buckets_for(length), AtomicU32::default);
         let mask = self.buckets.len() - 1;
@@ -198,23 +204,39 @@ impl<const N: usize> Arena<N> {
         }
     }
 
-    /// Frees the index, to make room for collecting garbage. Only [`Self::retain`] makes the arena whole again.
-    pub fn drop_index(&mut self) {
-        self.buckets = Vec::new();
+    /// Starts to collect garbage. Until the sweep, each node's link holds its mark, so nothing can be looked up.
+    pub fn unmark(&mut self) {
+        self.nodes.iter_mut().for_each(|node| *node.next.get_mut() = 0);
     }
 
-    /// Keeps, in their order, the nodes for which `rewrite` gives new words and a new note. All blocks are void.
-    pub fn retain(&mut self, mut rewrite: impl FnMut(u32, [u64; N], u32) -> Option<([u64; N], u32)>) {
-        let mut kept = 1;
-        for index in 1..self.len() as u32 {
-            if let Some((words, note)) = rewrite(index, self.words(index), self.note(index)) {
-                self.nodes[kept] = Node::new(words, note);
-                kept += 1;
-            }
-        }
-        self.nodes.truncate(kept);
+    /// Whether the node was not marked before.
+    pub fn mark(&mut self, index: u32) -> bool {
+        std::mem::replace(self.nodes[index as usize].next.get_mut(), 1) == 0
+    }
+
+    /// Turns each mark into the index that the node will have after the sweep.
+    pub fn number_marked(&mut self) {
+        let marks = self.nodes.iter_mut().map(|node| node.next.get_mut()).filter(|mark| **mark != 0);
+        marks.zip(1..).for_each(|(mark, index)| *mark = index);
+    }
+
+    /// 0 for a node that is not marked.
+    pub fn new_index(&self, index: u32) -> u32 {
+        self.nodes[index as usize].next.load(Relaxed)
+    }
+
+    pub fn rewrite(&mut self, index: u32, words: [u64; N], note: u32) {
+        let node = &mut self.nodes[index as usize];
+        (node.words, node.note) = (words.map(AtomicU64::new), AtomicU32::new(note));
+    }
+
+    /// Drops the nodes that are not marked. All blocks are then void.
+    pub fn sweep(&mut self) {
+        *self.nodes[0].next.get_mut() = 1;
+        self.nodes.retain_mut(|node| std::mem::take(node.next.get_mut()) != 0);
         self.nodes.shrink_to_fit();
-        *self = Self::of(std::mem::take(&mut self.nodes));
+        *self.unclaimed.get_mut() = self.len();
+        self.index(self.len());
     }
 }
 
@@ -230,11 +252,11 @@ fn hash<const N: usize>(words: &[u64; N]) -> usize {
 
 /// Lengthens a vector on all threads, since the first touch of its memory is slow.
 fn lengthen<T: Send>(items: &mut Vec<T>, length: usize, item: impl Fn() -> T + Send + Sync) {
-    if (length - items.len()) * size_of::<T>() < SHARE_BYTES {
+    if (length - items.len()) * size_of::<T>() < SMALL_ARRAY {
         return items.resize_with(length, item);
     }
     items.par_extend(
-        (items.len()..length).into_par_iter().with_min_len(SHARE_BYTES / 4 / size_of::<T>()).map(|_| item()),
+        (items.len()..length).into_par_iter().with_min_len(SMALL_ARRAY / 4 / size_of::<T>()).map(|_| item()),
     );
 }
 
@@ -242,15 +264,10 @@ fn lengthen<T: Send>(items: &mut Vec<T>, length: usize, item: impl Fn() -> T + S
 fn reserve_huge<T>(items: &mut Vec<T>, length: usize) {
     items.reserve_exact(length.saturating_sub(items.len()));
     #[cfg(target_os = "linux")]
-    if let bytes @ 0x40_0000.. = items.capacity() * size_of::<T>() {
+    if let bytes @ HUGE_ARRAY.. = items.capacity() * size_of::<T>() {
         let offset = items.as_ptr().addr() % 4096;
+        let start = items.as_mut_ptr().cast::<u8>().wrapping_sub(offset);
         // SAFETY: the advice covers the pages that the vector lies in, and changes no memory.
-        unsafe {
-            libc::madvise(
-                items.as_mut_ptr().cast::<u8>().wrapping_sub(offset).cast(),
-                bytes + offset,
-                libc::MADV_HUGEPAGE,
-            )
-        };
+        unsafe { libc::madvise(start.cast(), bytes + offset, libc::MADV_HUGEPAGE) };
     }
 }

@@ -178,42 +178,38 @@ impl Store {
     /// Drops, in place, every node that `root` does not lead to, and returns the root's new id.
     pub fn collect_garbage(&mut self, root: NodeId, keep_futures: bool) -> NodeId {
         self.claim = Claim::default();
-        self.leaves.drop_index();
-        self.branches.drop_index();
-        let mut moves = Moves { leaves: vec![0; self.leaves.len()], branches: vec![0; self.branches.len()] };
-        self.mark(root, keep_futures, &mut moves);
-        for moves in [&mut moves.leaves, &mut moves.branches] {
-            moves.iter_mut().filter(|moved| **moved != 0).zip(1..).for_each(|(moved, index)| *moved = index);
+        self.leaves.unmark();
+        self.branches.unmark();
+        self.mark(root, keep_futures);
+        self.leaves.number_marked();
+        self.branches.number_marked();
+        for id in (1..self.branches.len() as u32).map(NodeId) {
+            if self.new_id(id) != NodeId::EMPTY {
+                let quadrants = self.quadrants(id).map(|quadrant| self.new_id(quadrant));
+                let future = self.future(id).known().filter(|_| keep_futures);
+                self.branches.rewrite(id.0, packed(quadrants), future.map_or(NO_NOTE, |future| self.new_id(future).0));
+            }
         }
-        self.leaves.retain(|index, words, note| (moves.leaves[index as usize] != 0).then_some((words, note)));
-        self.branches.retain(|index, words, note| {
-            (moves.branches[index as usize] != 0).then(|| {
-                let future = Future(NodeId(note)).known().filter(|_| keep_futures);
-                (packed(unpacked(words).map(|id| moves.of(id))), future.map_or(NO_NOTE, |future| moves.of(future).0))
-            })
-        });
-        moves.of(root)
+        let root = self.new_id(root);
+        self.leaves.sweep();
+        self.branches.sweep();
+        root
     }
 
-    fn mark(&self, id: NodeId, with_futures: bool, moves: &mut Moves) {
-        let marks = if id.is_leaf() { &mut moves.leaves } else { &mut moves.branches };
-        if id == NodeId::EMPTY || std::mem::replace(&mut marks[id.index() as usize], 1) != 0 || id.is_leaf() {
-            return;
+    fn mark(&mut self, id: NodeId, with_futures: bool) {
+        if id.is_leaf() {
+            self.leaves.mark(id.index());
+        } else if id != NodeId::EMPTY && self.branches.mark(id.0) {
+            let future = self.future(id).known().filter(|_| with_futures);
+            self.quadrants(id).into_iter().chain(future).for_each(|next| self.mark(next, with_futures));
         }
-        let future = self.future(id).known().filter(|_| with_futures);
-        self.quadrants(id).into_iter().chain(future).for_each(|next| self.mark(next, with_futures, moves));
     }
-}
 
-/// For each node: while marking, whether it is kept; afterwards, its new index.
-struct Moves {
-    leaves: Vec<u32>,
-    branches: Vec<u32>,
-}
-
-impl Moves {
-    fn of(&self, id: NodeId) -> NodeId {
-        let index = id.index() as usize;
-        if id.is_leaf() { NodeId::of_leaf(self.leaves[index]) } else { NodeId(self.branches[index]) }
+    fn new_id(&self, id: NodeId) -> NodeId {
+        if id.is_leaf() {
+            NodeId::of_leaf(self.leaves.new_index(id.index()))
+        } else {
+            NodeId(self.branches.new_index(id.0))
+        }
     }
 }
