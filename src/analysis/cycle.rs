@@ -3,8 +3,13 @@
 use rustc_hash::FxHashMap;
 
 use super::{Motion, Species, sweep};
-use crate::geometry::{Cell, CellSet};
+use crate::cancel::Cancel;
+use crate::geometry::{Cell, CellSet, Topology};
+use crate::native::Stepper;
 use crate::rule::Rule;
+
+/// For more cells than this, a quick look with the native engine comes first.
+const LARGE: usize = 1000;
 
 pub struct Cycle {
     pub species: Species,
@@ -21,6 +26,9 @@ pub fn shape(cells: &[Cell]) -> Vec<Cell> {
 impl Cycle {
     /// The cycle that is entered within `lead_in` generations and has at most the given period.
     pub fn find(cells: Vec<Cell>, rule: &Rule, lead_in: u64, max_period: u64) -> Option<Cycle> {
+        if cells.len() > LARGE && !may_repeat(&cells, rule, lead_in, max_period) {
+            return None;
+        }
         let mut seen = FxHashMap::<Vec<Cell>, (u64, Cell)>::default();
         let mut now = cells;
         for generation in 0..=lead_in + max_period {
@@ -47,6 +55,15 @@ impl Cycle {
         let laps = since.div_euclid(period as i64);
         self.phases[since.rem_euclid(period as i64) as usize].iter().map(move |cell| cell.moved(laps * dx, laps * dy))
     }
+}
+
+/// Whether the population after `lead_in` comes back within so many strides, as it must in a cycle.
+fn may_repeat(cells: &[Cell], rule: &Rule, lead_in: u64, max_period: u64) -> bool {
+    let mut stepper = Stepper::new(&cells.iter().copied().collect(), rule, Topology::PLANE);
+    let strides = std::iter::repeat_with(|| stepper.stride(&Cancel::default()).map(|()| stepper.population()).ok());
+    let mut populations = strides.skip(lead_in.div_ceil(Stepper::STRIDE) as usize);
+    let first = populations.next();
+    populations.take(max_period as usize).any(|population| Some(population) == first)
 }
 
 pub fn phases(first: Vec<Cell>, rule: &Rule) -> impl Iterator<Item = Vec<Cell>> {

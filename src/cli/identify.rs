@@ -48,8 +48,8 @@ pub fn main(args: Args) -> Result<()> {
     let mut printer = Printer::new(args.format);
     printer.begin(&COLUMNS.map(String::from))?;
     let mut failures = 0;
-    for paths in args.patterns.chunks(64) {
-        let rows: Vec<_> = paths.par_iter().map(|path| args.row(path)).collect();
+    for paths in args.patterns.chunks(1024) {
+        let rows: Vec<_> = paths.par_iter().with_max_len(1).map(|path| args.row(path)).collect();
         for row in rows {
             let Ok(row) = row.inspect_err(complain) else {
                 failures += 1;

@@ -29,6 +29,7 @@ impl Database {
         self.adopt_record()?;
         let catalog = if self.board.rule == rule { catalog } else { self.catalog()? };
         self.board.has_plain_cells = catalog.is_plain("cells") && !self.may_have_column_comments;
+        self.narrow_coordinates()?;
         self.board.extras =
             self.checked_columns(TABLES[0])?.into_iter().filter(|column| !column.is_coordinate()).collect();
         ensure!(
@@ -37,6 +38,17 @@ impl Database {
         );
         self.settle_cells()?;
         self.settle_timeline()
+    }
+
+    /// A table that is made afresh from `range` has BIGINT coordinates, which nobody means.
+    fn narrow_coordinates(&self) -> Result<()> {
+        let columns = self.columns("life.main.cells").map_err(super::plain)?;
+        let mut wide = columns
+            .iter()
+            .filter(|column| column.is_coordinate() && column.is_integer() && column.sql_type != "INTEGER");
+        wide.try_for_each(|column| {
+            self.run(&format!("ALTER TABLE life.main.cells ALTER {} TYPE INTEGER", column.quoted()))
+        })
     }
 
     fn settle_deltas(&mut self) -> Result<()> {

@@ -4,7 +4,7 @@ use fearless_simd::Simd;
 use rayon::prelude::*;
 
 use super::kernel::{Kernel, Logic, Rows, Task, Triples};
-use crate::geometry::{Cell, CellSet, CellSetBuilder, Size, Topology};
+use crate::geometry::{Cell, CellSet, CellSetBuilder, Edges, Size, Topology};
 
 /// The words in the widest vector.
 const LANES: usize = 8;
@@ -37,6 +37,9 @@ impl Dense {
             let index = dense.bit(Cell::new(word.x, word.y)) / 64;
             dense.words[index] |= word.bits << 1;
             dense.words[index + 1] |= word.bits >> 63;
+        }
+        if topology.edges() == Edges::Dead {
+            return dense;
         }
         let rows = [-1, size.height].into_iter().flat_map(|y| (-1..=size.width).map(move |x| Cell::new(x, y)));
         let columns = (0..size.height).flat_map(|y| [Cell::new(-1, y), Cell::new(size.width, y)]);

@@ -66,6 +66,18 @@ fn edges_are_taken_into_account() {
 }
 
 #[test]
+fn an_object_of_thousands_of_cells_is_recognised() {
+    // A barber pole.
+    let end = 3 + 2 * 600;
+    let pole = (2..end - 2).step_by(2).flat_map(|at| [(at, at - 1), (at, at + 1)]);
+    let ends = [(0, 0), (1, 0), (0, 1), (end - 1, end - 2), (end - 1, end - 1), (end - 2, end - 1)];
+    let cells = cells_at(&pole.chain(ends).collect::<Vec<_>>());
+    let found = objects(&cells, &ducklife::rule::Rule::life(), Topology::PLANE, &Default::default()).unwrap();
+    let periods: Vec<_> = found.iter().map(|object| object.species().map(|species| species.motion.period)).collect();
+    assert_eq!(periods, [Some(2)]);
+}
+
+#[test]
 fn objects_refuses_a_custom_step_and_has_no_rows_on_an_empty_board() {
     Sandbox::new().fails("ducklife sql -p glider --step age 'FROM objects'", 1, "custom step");
     assert_eq!(simulate(Pattern::of(CellSet::EMPTY)).ask("SELECT count(*) FROM objects"), "0");

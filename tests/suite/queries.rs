@@ -1,6 +1,6 @@
 //! Users' SQL: what it prints, and what it may and may not do to the board.
 
-use ducklife::geometry::Topology;
+use ducklife::geometry::{Rect, Topology};
 use ducklife::pattern::Pattern;
 
 use crate::support::*;
@@ -76,6 +76,14 @@ fn after_a_write_the_cells_are_a_set_and_the_stats_are_true() {
 }
 
 #[test]
+fn cells_can_be_made_afresh_with_any_type_of_integer() {
+    let mut simulation = simulate(load("glider"));
+    simulation.ask("CREATE OR REPLACE TABLE cells AS SELECT range AS x, 0::TINYINT AS Y FROM range(130000)");
+    assert_eq!(simulation.ask("SELECT DISTINCT typeof(x), typeof(y) FROM cells"), "INTEGER,INTEGER");
+    assert!(simulation.run(1) == Rect::new(1, -1, 129_998, 1).cells().collect());
+}
+
+#[test]
 fn a_statement_that_would_break_the_board_is_undone() {
     let mut simulation = simulate(Pattern { topology: Topology::from_suffix("P9,9").unwrap(), ..load("glider") });
     for (statement, cause) in [
@@ -84,6 +92,7 @@ fn a_statement_that_would_break_the_board_is_undone() {
         ("DROP TABLE cells", "`cells` must exist"),
         ("ALTER TABLE cells DROP COLUMN y", "y INTEGER"),
         ("CREATE OR REPLACE TABLE cells AS SELECT 0.5 AS x, 1 AS y", "x INTEGER"),
+        ("CREATE OR REPLACE TABLE cells AS SELECT 9999999999 AS x, 1 AS y", "out of range"),
         ("ALTER TABLE stats RENAME TO other", "`stats` must exist"),
         ("INSERT INTO deltas VALUES (NULL, 1)", "NULL"),
         ("DELETE FROM board", "exactly one row"),
