@@ -6,6 +6,9 @@ use anyhow::{Result, ensure};
 
 use crate::geometry::{Cell, Topology};
 
+/// What may stand between and around the numbers in a row.
+const SEPARATORS: [char; 5] = [' ', '\t', ',', ';', '"'];
+
 /// An error at a place in a file. The file's name is put in front of it later.
 #[derive(Debug)]
 pub struct SyntaxError {
@@ -54,9 +57,14 @@ impl<'a> Line<'a> {
         self.text.trim_start().is_empty()
     }
 
+    /// A spreadsheet saves a blank row as bare separators.
+    pub fn is_blank_row(&self) -> bool {
+        self.text.chars().all(|c| c.is_whitespace() || SEPARATORS.contains(&c))
+    }
+
     /// Two coordinates in `text`, which is part of this line.
     pub fn cell(&self, text: &str) -> Result<Cell> {
-        let mut fields = text.split([' ', '\t', ',', ';']).filter(|field| !field.is_empty()).map(str::parse);
+        let mut fields = text.split(SEPARATORS).filter(|field| !field.is_empty()).map(str::parse);
         let (Some(Ok(x)), Some(Ok(y)), None) = (fields.next(), fields.next(), fields.next()) else {
             return Err(self.error("expected two whole numbers, x and y"));
         };

@@ -144,8 +144,7 @@ impl Kind {
 /// The format, and the number of the line that showed it.
 fn recognise<'a>(lines: impl Iterator<Item = Line<'a>>) -> Result<(Kind, usize)> {
     let (mut prose_lines, mut title, mut is_placed, mut is_empty) = (0, "", false, true);
-    // A spreadsheet saves a blank row as bare separators.
-    for line in lines.filter(|line| !line.is_blank() && !line.text.chars().all(|c| ",;\t \"".contains(c))) {
+    for line in lines.filter(|line| !line.is_blank_row()) {
         let text = line.text.trim_start();
         is_empty = false;
         if let Some(kind) = Kind::announced_by(line) {

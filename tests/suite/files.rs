@@ -37,7 +37,7 @@ fn small_inputs_that_other_programs_get_wrong() {
     assert_eq!(read("bo$2bo$3o!"), picture(GLIDER));
     assert_eq!(read("#Life 1.06\n-5 100\n7 -3"), cells_at(&[(-5, 100), (7, -3)]));
     assert_eq!(read("#Life 1.05\n#P -1 -1\n.*\n#P 5 5\n*\n.\n*"), cells_at(&[(0, -1), (5, 5), (5, 7)]));
-    assert_eq!(read(",\n,\n1,2\n"), cells_at(&[(1, 2)]));
+    assert_eq!(read(",\n,\n1,2\n,\n\"3\",\"4\""), cells_at(&[(1, 2), (3, 4)]));
     assert_eq!(read("!a gap\nO\n\nO"), cells_at(&[(0, 0), (0, 2)]));
     assert_eq!(read("x = 1, y = 1\n1\n2b 2o\n$ x!"), cells_at(&[(12, 0), (13, 0), (0, 1)]));
     assert_eq!(read("x = 5, y = 1, rule = LifeHistory\nABCDE!"), picture("O.O.O"));
