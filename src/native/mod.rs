@@ -7,6 +7,7 @@ mod kernel;
 mod plane;
 mod recursion;
 mod stepper;
+mod tile;
 mod tiles;
 
 use std::sync::atomic::{AtomicU64, Ordering};

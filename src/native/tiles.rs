@@ -6,53 +6,14 @@
 //! back. Each of the two grids has its own buffer. A tile that comes out as it did two passes ago wakes nobody, so
 //! whatever has a period that divides 8 costs nothing.
 
-use fearless_simd::{Simd, prelude::*, u32x16};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::kernel::{Kernel, Logic, Rows, Task, advance_rows};
+use super::kernel::Kernel;
+use super::tile::{Change, DIRECTIONS, MARGIN, Neighbours, Pass, Population, ROW_MASK, SIDE, Strips, Tile, TileId};
 use crate::geometry::{Cell, CellSet, CellSetBuilder};
 
 pub const GENERATIONS_PER_PASS: u64 = 4;
-const SIDE: i64 = 24;
-const MARGIN: u32 = 4;
-const ROW_MASK: u32 = ((1 << SIDE) - 1) << MARGIN;
-
-/// The even rows and the odd rows of a window, with the margin empty.
-#[derive(Clone, Copy, Default, PartialEq)]
-#[repr(align(64))]
-struct Tile([[u32; 16]; 2]);
-
-impl Tile {
-    /// The vector and the lane of the tile's row `y`, in the kernel's order of lanes.
-    fn place(y: usize) -> (usize, usize) {
-        let y = y + MARGIN as usize;
-        (y % 2, 8 * (y / 2 % 2) + y / 4)
-    }
-
-    fn row(&self, y: usize) -> u32 {
-        let (parity, lane) = Self::place(y);
-        self.0[parity][lane]
-    }
-
-    fn row_mut(&mut self, y: usize) -> &mut u32 {
-        let (parity, lane) = Self::place(y);
-        &mut self.0[parity][lane]
-    }
-}
-
-/// An index into the tiles. Tile 0 is always empty, and stands in for those that do not exist.
-type TileId = u32;
-/// The tiles beside, above or below, and diagonal to a tile, on the side that a pass reads.
-type Neighbours = [TileId; 3];
-const DIRECTIONS: [[(i64, i64); 3]; 2] = [[(1, 0), (0, 1), (1, 1)], [(-1, 0), (0, -1), (-1, -1)]];
-
-/// A tile that changed, and a bit for each of its `Neighbours` that will see the change.
-#[derive(Clone, Copy, Default)]
-struct Change {
-    tile: TileId,
-    seen_by: u32,
-}
 
 pub struct Tiles {
     grids: [Vec<Tile>; 2],
@@ -79,7 +40,7 @@ impl Tiles {
                 let row = (bits as u32) << MARGIN & ROW_MASK;
                 if row != 0 {
                     let id = tiles.find_or_add(Cell::new(tile_x, tile_y));
-                    *tiles.grids[0][id as usize].row_mut(y) |= row;
+                    *tiles.grids[0][id as usize].row_mut(y, 0) |= row;
                 }
                 (tile_x, bits) = (tile_x + 1, bits >> SIDE);
             }
@@ -111,7 +72,7 @@ impl Tiles {
             for y in 0..SIDE {
                 for &(place, tile) in strip {
                     let start = Cell::new(place.x * SIDE + stagger, place.y * SIDE + y + stagger);
-                    cells.add_bits(start, (tile.row(y as usize) >> MARGIN).into());
+                    cells.add_bits(start, (tile.row(y as usize, self.phase) >> MARGIN).into());
                 }
             }
         }
@@ -287,134 +248,4 @@ fn rearrange<T>(items: &mut Vec<T>, order: &[usize]) {
         places[holders[from] as usize] = from as TileId;
     }
     items.truncate(order.len());
-}
-
-/// A task only to be compiled with the processor's instruction for counting bits.
-struct Population<'a>(&'a [Tile]);
-
-impl Task for Population<'_> {
-    type Output = u64;
-
-    #[inline(always)]
-    fn run<S: Simd, W: Rows<S>, L: Logic>(self, simd: S, _: &L) -> u64 {
-        let mut population = 0;
-        for Tile([even, odd]) in self.0 {
-            let counts = u32x16::from_slice(simd, even).count_ones() + u32x16::from_slice(simd, odd).count_ones();
-            population += u64::from(counts.reduce_sum());
-        }
-        population
-    }
-}
-
-/// The eight columns and the eight rows of a tile that its neighbours on one side will read.
-#[derive(Clone, Copy)]
-struct Strips {
-    columns: u32,
-    lanes: u32,
-}
-
-impl Strips {
-    #[inline(always)]
-    fn towards(south_east: bool) -> Self {
-        if south_east {
-            Self { columns: 0xff << 20, lanes: 0x0303 << 5 }
-        } else {
-            Self { columns: 0xff << 4, lanes: 0x0303 << 1 }
-        }
-    }
-
-    /// From a bit for each lane that has changed anywhere, and for each that has changed within the columns.
-    #[inline(always)]
-    fn seen_by(self, anywhere: u32, in_columns: u32) -> u32 {
-        u32::from(in_columns != 0)
-            | u32::from(anywhere & self.lanes != 0) << 1
-            | u32::from(in_columns & self.lanes != 0) << 2
-    }
-}
-
-/// Computes the awake ones among the tiles from `first` on. Returns how many `changes` it has filled in.
-struct Pass<'a, const SOUTH_EAST: bool> {
-    from: &'a [Tile],
-    neighbours: &'a [Neighbours],
-    generations: u32,
-    first: usize,
-    to: &'a mut [Tile],
-    awake: &'a [u64],
-    changes: &'a mut [Change],
-}
-
-/// The rows from `4 * SHIFT` on, with `lower` going on below `upper`.
-#[inline(always)]
-fn slide_halves<S: Simd, const SHIFT: usize>(upper: u32x16<S>, lower: u32x16<S>) -> u32x16<S> {
-    let (upper, lower) = (upper.split(), lower.split());
-    upper.0.slide::<SHIFT>(lower.0).combine(upper.1.slide::<SHIFT>(lower.1))
-}
-
-impl<const SOUTH_EAST: bool> Pass<'_, SOUTH_EAST> {
-    /// The even or the odd rows of a tile's window.
-    #[inline(always)]
-    fn window<S: Simd>(simd: S, [own, beside, vertical, diagonal]: [&Tile; 4], parity: usize) -> u32x16<S> {
-        let own = u32x16::from_slice(simd, &own.0[parity]);
-        let beside = u32x16::from_slice(simd, &beside.0[parity]);
-        let vertical = u32x16::from_slice(simd, &vertical.0[parity]);
-        let diagonal = u32x16::from_slice(simd, &diagonal.0[parity]);
-        let empty = u32x16::splat(simd, 0);
-        // The margins are empty, so the pieces can simply be laid over each other.
-        if SOUTH_EAST {
-            let (top, bottom) = (own >> 4 | beside << 20, vertical >> 4 | diagonal << 20);
-            slide_halves::<S, 1>(top, empty) | slide_halves::<S, 3>(empty, bottom)
-        } else {
-            let (top, bottom) = (diagonal >> 20 | vertical << 4, beside >> 20 | own << 4);
-            slide_halves::<S, 5>(top, empty) | slide_halves::<S, 7>(empty, bottom)
-        }
-    }
-}
-
-impl<const SOUTH_EAST: bool> Task for Pass<'_, SOUTH_EAST> {
-    type Output = usize;
-
-    #[inline(always)]
-    fn run<S: Simd, W: Rows<S>, L: Logic>(self, simd: S, logic: &L) -> usize {
-        const INSIDE: [u32; 16] = {
-            let mut lanes = [ROW_MASK; 16];
-            (lanes[0], lanes[7], lanes[8], lanes[15]) = (0, 0, 0, 0);
-            lanes
-        };
-        let (inside, strips) = (u32x16::from_slice(simd, &INSIDE), Strips::towards(SOUTH_EAST));
-        let mut count = 0;
-        for (word, mut bits) in self.awake.iter().copied().enumerate() {
-            while bits != 0 {
-                self.changes[count].tile = (self.first + 64 * word) as TileId + bits.trailing_zeros();
-                (bits, count) = (bits & (bits - 1), count + 1);
-            }
-        }
-        let mut changed = 0;
-        for index in 0..count {
-            let tile = self.changes[index].tile;
-            let [beside, vertical, diagonal] = self.neighbours[tile as usize];
-            let from = self.from;
-            let tiles =
-                [&from[tile as usize], &from[beside as usize], &from[vertical as usize], &from[diagonal as usize]];
-            let mut window = [Self::window(simd, tiles, 0), Self::window(simd, tiles, 1)];
-            if const { W::LEN == 8 } {
-                advance_rows(simd, logic, &mut window, self.generations);
-            } else {
-                let (even, odd) = (window[0].split(), window[1].split());
-                let mut rows = [even.0, odd.0, even.1, odd.1];
-                advance_rows(simd, logic, &mut rows, self.generations);
-                window = [rows[0].combine(rows[2]), rows[1].combine(rows[3])];
-            }
-            let (even, odd) = (window[0] & inside, window[1] & inside);
-
-            let Tile([old_even, old_odd]) = &mut self.to[tile as usize - self.first];
-            let difference = (even ^ u32x16::from_slice(simd, old_even)) | (odd ^ u32x16::from_slice(simd, old_odd));
-            even.store_slice(old_even);
-            odd.store_slice(old_odd);
-            let anywhere = difference.simd_ne(0).to_bitmask() as u32;
-            let in_columns = (difference & strips.columns).simd_ne(0).to_bitmask() as u32;
-            self.changes[changed] = Change { tile, seen_by: strips.seen_by(anywhere, in_columns) };
-            changed += usize::from(anywhere != 0);
-        }
-        changed
-    }
 }

@@ -73,7 +73,7 @@ const fn tests(shape: usize) -> [Neighbourhood; 8] {
 
 /// Among the cells that have as many neighbours as the letter, those that have its shape.
 #[inline(always)]
-fn has_letter<S: Simd, V: Rows<S>, const LETTER: usize>(simd: S, rows: &[Triples<V>; 3]) -> V {
+fn has_letter<S: Simd, V: Rows<S>, const LETTER: usize>(simd: S, rows: &[Triples<V>]) -> V {
     let mut any = filled::<S, V>(simd, 0);
     macro_rules! for_each_image {
         ($($image:literal)*) => {$(
@@ -88,9 +88,9 @@ fn has_letter<S: Simd, V: Rows<S>, const LETTER: usize>(simd: S, rows: &[Triples
 
 /// `cells` is a constant, so this comes down to a gate for each of them.
 #[inline(always)]
-fn all_of<S: Simd, V: Rows<S>>(simd: S, rows: &[Triples<V>; 3], cells: Neighbourhood, are_alive: bool) -> V {
+fn all_of<S: Simd, V: Rows<S>>(simd: S, rows: &[Triples<V>], cells: Neighbourhood, are_alive: bool) -> V {
     let mut all = filled::<S, V>(simd, u32::MAX);
-    for (y, row) in rows.iter().enumerate() {
+    for (y, row) in rows[..3].iter().enumerate() {
         for (x, &cell) in [&row.west, &row.own, &row.east].into_iter().enumerate() {
             if cells >> (3 * y + x) & 1 == 1 {
                 all &= if are_alive { cell } else { !cell };
@@ -103,31 +103,46 @@ fn all_of<S: Simd, V: Rows<S>>(simd: S, rows: &[Triples<V>; 3], cells: Neighbour
 impl Logic for Letters {
     #[inline(always)]
     fn next<S: Simd, V: Rows<S>>(&self, simd: S, rows: &[Triples<V>; 3]) -> V {
-        let (above, here, below) = (rows[0].summed(), rows[1], rows[2].summed());
-        let (ones, carry) = add(above.ones, here.west ^ here.east, below.ones);
-        let (twos, fours) = add(above.twos, here.west & here.east, below.twos);
-        let (bit1, bit2) = (carry ^ twos, (carry & twos) ^ fours);
-        let mut next = (ones | here.own) & bit1 & !bit2;
+        let mut next = [rows[1].own];
+        self.next_rows(simd, rows, &mut next);
+        next[0]
+    }
+
+    #[inline(always)]
+    fn next_rows<S: Simd, V: Rows<S>, const N: usize>(&self, simd: S, triples: &[Triples<V>; N], rows: &mut [V]) {
+        let mut counts = [[filled::<S, V>(simd, 0); 3]; N];
+        for (y, row) in rows.iter_mut().enumerate() {
+            let (above, here, below) = (triples[y].summed(), triples[y + 1], triples[y + 2].summed());
+            let (ones, carry) = add(above.ones, here.west ^ here.east, below.ones);
+            let (twos, fours) = add(above.twos, here.west & here.east, below.twos);
+            let (bit1, bit2) = (carry ^ twos, (carry & twos) ^ fours);
+            (*row, counts[y]) = ((ones | here.own) & bit1 & !bit2, [ones, bit1, bit2]);
+        }
         for Difference { unwanted, shape } in &self.0 {
             // Else the compiler works out every letter before the loop.
-            let rows = std::hint::black_box(rows);
-            macro_rules! by_shape {
-                ($($letter:literal)*) => {
-                    match *shape {
-                        $(Shape::Letter($letter) => has_letter::<S, V, $letter>(simd, rows),)*
-                        Shape::Alone => !rows[0].own,
-                        Shape::Surrounded => rows[0].own,
-                        _ => filled(simd, u32::MAX),
+            let triples = std::hint::black_box(triples);
+            let (centre, bit0): (V, V) = (filled(simd, unwanted[0]), filled(simd, unwanted[1]));
+            let (bit1, bit2): (V, V) = (filled(simd, unwanted[2]), filled(simd, unwanted[3]));
+            macro_rules! flip {
+                (|$block:ident| $has_shape:expr) => {
+                    for ((row, count), $block) in rows.iter_mut().zip(&counts).zip(triples.windows(3)) {
+                        let has_count = (count[0] ^ bit0) & (count[1] ^ bit1) & (count[2] ^ bit2);
+                        *row ^= has_count & ($block[1].own ^ centre) & $has_shape;
                     }
                 };
             }
-            let mut flips = by_shape!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23 24 25 26 27 28 29
-                30 31 32 33 34 35 36 37 38 39 40 41 42 43 44 45 46 47 48);
-            for (bits, &unwanted) in [here.own, ones, bit1, bit2].into_iter().zip(unwanted) {
-                flips &= bits ^ filled::<S, V>(simd, unwanted);
+            macro_rules! by_shape {
+                ($($letter:literal)*) => {
+                    match *shape {
+                        $(Shape::Letter($letter) => flip!(|block| has_letter::<S, V, $letter>(simd, block)),)*
+                        Shape::Alone => flip!(|block| !block[0].own),
+                        Shape::Surrounded => flip!(|block| block[0].own),
+                        _ => flip!(|block| filled::<S, V>(simd, u32::MAX)),
+                    }
+                };
             }
-            next ^= flips;
+            by_shape!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23 24 25 26 27 28 29 30 31 32 33 34
+                35 36 37 38 39 40 41 42 43 44 45 46 47 48);
         }
-        next
     }
 }

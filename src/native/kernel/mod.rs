@@ -24,6 +24,14 @@ pub trait Logic: Sync {
     /// The middle one of three rows.
     fn next<S: Simd, V: Rows<S>>(&self, simd: S, rows: &[Triples<V>; 3]) -> V;
 
+    /// Each of `rows`, from the three that start at the same index.
+    #[inline(always)]
+    fn next_rows<S: Simd, V: Rows<S>, const N: usize>(&self, simd: S, triples: &[Triples<V>; N], rows: &mut [V]) {
+        for (y, row) in rows.iter_mut().enumerate() {
+            *row = self.next(simd, &[triples[y], triples[y + 1], triples[y + 2]]);
+        }
+    }
+
     /// The middle two of four rows, which share much of the work.
     fn next_two<S: Simd, V: Rows<S>>(&self, _: S, _: [Across<V>; 4]) -> [V; 2] {
         unreachable!("only totalistic rules are run in pairs")
@@ -61,9 +69,7 @@ fn advance_singly<S: Simd, V: Rows<S>, const N: usize>(simd: S, logic: &impl Log
                 triples[0] = Triples::of(rows[n - 1].earlier_lanes());
                 triples[n + 1] = Triples::of(rows[0].later_lanes());
                 triples[1..].iter_mut().zip(&*rows).for_each(|(triples, &row)| *triples = Triples::of(row));
-                for (y, row) in rows.iter_mut().enumerate() {
-                    *row = logic.next(simd, triples[y..].first_chunk().expect("there is a row beyond each end"));
-                }
+                logic.next_rows(simd, &triples, rows);
             }
         },
     );

@@ -12,7 +12,7 @@ pub struct Table([u8; 64]);
 impl Table {
     /// About how many more operations than Life it takes. Only the widest vectors hold all of it at once.
     pub fn gates<S: Simd>(_: S) -> u32 {
-        if S::u8s::LEN == 64 { 60 } else { 150 }
+        if S::u8s::LEN == 64 { 60 } else { 180 }
     }
 
     pub fn new(rule: &Rule) -> Self {

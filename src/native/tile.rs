@@ -1,0 +1,195 @@
+//! One tile's bits, and the vector code that takes tiles through a pass. `tiles` explains the scheme.
+
+use fearless_simd::{Simd, prelude::*, u32x8, u32x16};
+
+use super::kernel::{Logic, Rows, Task, advance_rows};
+
+pub const SIDE: i64 = 24;
+pub const MARGIN: u32 = 4;
+pub const ROW_MASK: u32 = ((1 << SIDE) - 1) << MARGIN;
+
+/// The even rows and the odd rows of a window, with the margin empty.
+///
+/// The kernel takes a window's top and bottom as joined, so rows need not move when the grid does: the tile starts at
+/// row 4 in the first grid, and at row 8 in the second.
+#[derive(Clone, Copy, Default, PartialEq)]
+#[repr(align(64))]
+pub struct Tile(pub [[u32; 16]; 2]);
+
+impl Tile {
+    /// The vector and the lane of the tile's row `y`, in the kernel's order of lanes.
+    fn place(y: usize, phase: usize) -> (usize, usize) {
+        let y = y + (1 + phase) * MARGIN as usize;
+        (y % 2, 8 * (y / 2 % 2) + y / 4)
+    }
+
+    pub fn row(&self, y: usize, phase: usize) -> u32 {
+        let (parity, lane) = Self::place(y, phase);
+        self.0[parity][lane]
+    }
+
+    pub fn row_mut(&mut self, y: usize, phase: usize) -> &mut u32 {
+        let (parity, lane) = Self::place(y, phase);
+        &mut self.0[parity][lane]
+    }
+}
+
+/// An index into the tiles. Tile 0 is always empty, and stands in for those that do not exist.
+pub type TileId = u32;
+/// The tiles beside, above or below, and diagonal to a tile, on the side that a pass reads.
+pub type Neighbours = [TileId; 3];
+pub const DIRECTIONS: [[(i64, i64); 3]; 2] = [[(1, 0), (0, 1), (1, 1)], [(-1, 0), (0, -1), (-1, -1)]];
+
+/// A tile that changed, and a bit for each of its `Neighbours` that will see the change.
+#[derive(Clone, Copy, Default)]
+pub struct Change {
+    pub tile: TileId,
+    pub seen_by: u32,
+}
+
+/// A task only to be compiled with the processor's instruction for counting bits.
+pub struct Population<'a>(pub &'a [Tile]);
+
+impl Task for Population<'_> {
+    type Output = u64;
+
+    #[inline(always)]
+    fn run<S: Simd, W: Rows<S>, L: Logic>(self, simd: S, _: &L) -> u64 {
+        let mut population = 0;
+        for Tile([even, odd]) in self.0 {
+            let counts = u32x16::from_slice(simd, even).count_ones() + u32x16::from_slice(simd, odd).count_ones();
+            population += u64::from(counts.reduce_sum());
+        }
+        population
+    }
+}
+
+/// The eight columns and the eight rows of a tile that its neighbours on one side will read.
+#[derive(Clone, Copy)]
+pub struct Strips {
+    pub columns: u32,
+    lanes: u32,
+}
+
+impl Strips {
+    #[inline(always)]
+    pub fn towards(south_east: bool) -> Self {
+        if south_east {
+            Self { columns: 0xff << 20, lanes: 0x0303 << 6 }
+        } else {
+            Self { columns: 0xff << 4, lanes: 0x0303 << 1 }
+        }
+    }
+
+    /// From a bit for each lane that has changed anywhere, and for each that has changed within the columns.
+    #[inline(always)]
+    pub fn seen_by(self, anywhere: u32, in_columns: u32) -> u32 {
+        u32::from(in_columns != 0)
+            | u32::from(anywhere & self.lanes != 0) << 1
+            | u32::from(in_columns & self.lanes != 0) << 2
+    }
+}
+
+/// Computes the awake ones among the tiles from `first` on. Returns how many `changes` it has filled in.
+pub struct Pass<'a, const SOUTH_EAST: bool> {
+    pub from: &'a [Tile],
+    pub neighbours: &'a [Neighbours],
+    pub generations: u32,
+    pub first: usize,
+    pub to: &'a mut [Tile],
+    pub awake: &'a [u64],
+    pub changes: &'a mut [Change],
+}
+
+impl<const SOUTH_EAST: bool> Pass<'_, SOUTH_EAST> {
+    /// The even or the odd rows of a tile's window.
+    #[inline(always)]
+    fn window<S: Simd>(simd: S, [own, beside, vertical, diagonal]: [&Tile; 4], parity: usize) -> u32x16<S> {
+        let own = u32x16::from_slice(simd, &own.0[parity]);
+        let beside = u32x16::from_slice(simd, &beside.0[parity]);
+        let vertical = u32x16::from_slice(simd, &vertical.0[parity]);
+        let diagonal = u32x16::from_slice(simd, &diagonal.0[parity]);
+        // The margins are empty, so the pieces can simply be laid over each other.
+        if SOUTH_EAST {
+            let (low, high) = (vertical >> 4u32 | diagonal << 20u32).split();
+            let strip = low.rotate_elements_left::<2>().combine(high.rotate_elements_left::<2>());
+            own >> 4u32 | beside << 20u32 | strip & in_lanes(simd, 0b1000_0001, u32::MAX)
+        } else {
+            let (low, high) = (diagonal >> 20u32 | vertical << 4u32).split();
+            let strip = low.rotate_elements_right::<2>().combine(high.rotate_elements_right::<2>());
+            beside >> 20u32 | own << 4u32 | strip & in_lanes(simd, 0b0000_0011, u32::MAX)
+        }
+    }
+}
+
+#[inline(always)]
+fn advance_window<S: Simd, W: Rows<S>>(
+    simd: S,
+    logic: &impl Logic,
+    mut window: [u32x16<S>; 2],
+    generations: u32,
+) -> [u32x16<S>; 2] {
+    if const { W::LEN == 8 } {
+        advance_rows(simd, logic, &mut window, generations);
+        window
+    } else {
+        let (even, odd) = (window[0].split(), window[1].split());
+        let mut rows = [even.0, odd.0, even.1, odd.1];
+        advance_rows(simd, logic, &mut rows, generations);
+        [rows[0].combine(rows[2]), rows[1].combine(rows[3])]
+    }
+}
+
+#[inline(always)]
+fn halves_together<S: Simd>(rows: u32x16<S>) -> u32x8<S> {
+    let (low, high) = rows.split();
+    low | high
+}
+
+/// `bits` in those lanes of each half that `lanes` has a bit for.
+#[inline(always)]
+fn in_lanes<S: Simd>(simd: S, lanes: u8, bits: u32) -> u32x16<S> {
+    u32x16::from_fn(simd, |lane| if lanes >> (lane % 8) & 1 == 1 { bits } else { 0 })
+}
+
+impl<const SOUTH_EAST: bool> Task for Pass<'_, SOUTH_EAST> {
+    type Output = usize;
+
+    #[inline(always)]
+    fn run<S: Simd, W: Rows<S>, L: Logic>(self, simd: S, logic: &L) -> usize {
+        let inside = in_lanes(simd, if SOUTH_EAST { 0b1111_1100 } else { 0b0111_1110 }, ROW_MASK);
+        let strips = Strips::towards(SOUTH_EAST);
+        let mut count = 0;
+        for (word, mut bits) in self.awake.iter().copied().enumerate() {
+            while bits != 0 {
+                self.changes[count].tile = (self.first + 64 * word) as TileId + bits.trailing_zeros();
+                (bits, count) = (bits & (bits - 1), count + 1);
+            }
+        }
+        let mut changed = 0;
+        for index in 0..count {
+            let tile = self.changes[index].tile;
+            let [beside, vertical, diagonal] = self.neighbours[tile as usize];
+            let from = self.from;
+            let tiles =
+                [&from[tile as usize], &from[beside as usize], &from[vertical as usize], &from[diagonal as usize]];
+            let mut window = [Self::window(simd, tiles, 0), Self::window(simd, tiles, 1)];
+            // Behind a spaceship, tiles are awake but empty.
+            if !halves_together(window[0] | window[1]).simd_eq(0).all_true() {
+                window = advance_window::<S, W>(simd, logic, window, self.generations);
+            }
+            let (even, odd) = (window[0] & inside, window[1] & inside);
+
+            let Tile([old_even, old_odd]) = &mut self.to[tile as usize - self.first];
+            let difference = (even ^ u32x16::from_slice(simd, old_even)) | (odd ^ u32x16::from_slice(simd, old_odd));
+            even.store_slice(old_even);
+            odd.store_slice(old_odd);
+            let difference = halves_together(difference);
+            let anywhere = difference.simd_ne(0).to_bitmask() as u32;
+            let in_columns = (difference & strips.columns).simd_ne(0).to_bitmask() as u32;
+            self.changes[changed] = Change { tile, seen_by: strips.seen_by(anywhere, in_columns) };
+            changed += usize::from(anywhere != 0);
+        }
+        changed
+    }
+}
