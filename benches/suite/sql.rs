@@ -1,6 +1,7 @@
 //! The SQL step beside the plain query, and what a database file adds to it.
 
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 use duckdb::arrow::array::{ArrayRef, Int32Array, RecordBatch};
@@ -12,6 +13,8 @@ pub const BASELINE: &str = "--baseline";
 
 /// Size, and generations enough that starting up is a small part of the slowest contestant's time.
 const SOUPS: [(&str, u64); 4] = [("100x60", 3000), ("100x60", 10_000), ("512x512", 500), ("2048x2048", 100)];
+
+const ROUNDS_START_WITHIN: Duration = Duration::from_secs(100);
 
 /// The plain query at one statement for each generation, on the same library with its default settings.
 pub fn baseline(arguments: &[String]) -> Result<()> {
@@ -40,13 +43,20 @@ pub fn steps(bench: &Bench) -> Result<()> {
         "soup | generations | baseline, ms a generation | default step | bitwise | edited, safe to batch | edited, not safe",
     );
     for (size, generations) in SOUPS.into_iter().filter(|soup| bench.wants(soup.0)) {
-        let plain = bench.best(&format!("{} {BASELINE} {size} {generations}", std::env::current_exe()?.display()))?;
-        print!("| {size} | {generations} | {:.2} |", 1e3 * plain.seconds / generations as f64);
-        for step in ["", "--step bitwise", "--step safe.sql", "--step unsafe.sql"] {
-            let ours = bench.best(&format!("ducklife run --soup {size} --seed 1 -g {generations} --json {step}"))?;
-            ensure!(ours.population()? == plain.population()?, "{size} {step}: the populations differ");
-            print!(" {:.2}x |", plain.seconds / ours.seconds);
+        let plain = format!("{} {BASELINE} {size} {generations}", std::env::current_exe()?.display());
+        let ours = ["", "--step bitwise", "--step safe.sql", "--step unsafe.sql"]
+            .map(|step| format!("ducklife run --soup {size} --seed 1 -g {generations} --json {step}"));
+        // In rounds, so that a slow spell of the machine does not fall on one contestant alone.
+        let (started, mut best) = (Instant::now(), [f64::MAX; 5]);
+        while started.elapsed() < ROUNDS_START_WITHIN {
+            let runs = [&plain].into_iter().chain(&ours).map(|line| bench.once(line)).collect::<Result<Vec<_>>>()?;
+            for ((run, best), line) in runs.iter().zip(&mut best).zip([&plain].into_iter().chain(&ours)) {
+                ensure!(run.population()? == runs[0].population()?, "{line}: the populations differ");
+                *best = best.min(run.seconds);
+            }
         }
+        print!("| {size} | {generations} | {:.2} |", 1e3 * best[0] / generations as f64);
+        best[1..].iter().for_each(|seconds| print!(" {:.2}x |", best[0] / seconds));
         println!();
     }
     Ok(())

@@ -22,14 +22,15 @@ pub struct Batch {
 impl Database {
     fn cell_batch(&self, query: &str, is_kept: &str) -> Batch {
         let columns = self.board.column_list();
-        let extras = self.board.each_extra(|column| format!("if({is_kept}, {0}, NULL) AS {0}", column.quoted()));
         Batch {
             start: "life.main.cells",
             input: "cells",
             step: query.to_string(),
-            summary: filled!("engine/batch_summary.sql", is_kept = is_kept, extras = extras),
+            summary: filled!("engine/batch_summary.sql", is_kept = is_kept),
             stats: sql_file!("engine/batch_stats.sql"),
-            cells: format!("SELECT generation, {columns} FROM temp.main.ducklife_batch"),
+            cells: format!(
+                "SELECT generation, {columns} FROM temp.main.ducklife_batch WHERE ducklife_population IS NULL"
+            ),
             columns,
         }
     }

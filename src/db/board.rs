@@ -280,11 +280,6 @@ impl Database {
         self.run(&(filled!("boards/joined.sql", inside = inside) + &seams))
     }
 
-    pub(super) fn write_generation(&self) -> Result<()> {
-        let mut update = self.connection.prepare_cached("UPDATE life.main.board SET generation = ?")?;
-        update.execute([self.board.generation as i64]).map(drop).map_err(super::plain)
-    }
-
     pub(super) fn write_record(&self) -> Result<()> {
         let (board, record) = (&self.board, Record::of(&self.board));
         let (name, query) = record.custom_step.map(|(name, query)| (literal(&name), literal(&query))).unzip();

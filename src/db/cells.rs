@@ -119,7 +119,6 @@ impl Database {
             db.clear_cells()?;
             db.append(layers)?;
             db.board.generation = generation;
-            db.write_generation()?;
             db.rewrite_timeline()
         })
     }

@@ -118,7 +118,7 @@ impl Database {
         self.extend_timeline()
     }
 
-    /// Adds this generation to `stats`, and to `history` if that is kept.
+    /// Writes this generation's number to `board`, and adds it to `stats`, and to `history` if that is kept.
     pub(super) fn extend_timeline(&mut self) -> Result<()> {
         let mut measure = self.connection.prepare_cached(sql_file!("engine/add_stats.sql"))?;
         let generation = [self.board.generation as i64];

@@ -207,7 +207,6 @@ impl Database {
         if self.board.is_recording {
             self.recorded_in_memory += generations * self.board.stats.population;
         }
-        self.write_generation()?;
         self.extend_timeline()
     }
 }
