@@ -46,11 +46,12 @@ pub fn steps(bench: &Bench) -> Result<()> {
         let plain = format!("{} {BASELINE} {size} {generations}", std::env::current_exe()?.display());
         let ours = ["", "--step bitwise", "--step safe.sql", "--step unsafe.sql"]
             .map(|step| format!("ducklife run --soup {size} --seed 1 -g {generations} --json {step}"));
+        let lines: Vec<_> = [plain].into_iter().chain(ours).collect();
         // In rounds, so that a slow spell of the machine does not fall on one contestant alone.
         let (started, mut best) = (Instant::now(), [f64::MAX; 5]);
         while started.elapsed() < ROUNDS_START_WITHIN {
-            let runs = [&plain].into_iter().chain(&ours).map(|line| bench.once(line)).collect::<Result<Vec<_>>>()?;
-            for ((run, best), line) in runs.iter().zip(&mut best).zip([&plain].into_iter().chain(&ours)) {
+            let runs = lines.iter().map(|line| bench.once(line)).collect::<Result<Vec<_>>>()?;
+            for ((run, best), line) in runs.iter().zip(&mut best).zip(&lines) {
                 ensure!(run.population()? == runs[0].population()?, "{line}: the populations differ");
                 *best = best.min(run.seconds);
             }

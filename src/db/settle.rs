@@ -29,9 +29,9 @@ impl Database {
         self.adopt_record()?;
         let catalog = if self.board.rule == rule { catalog } else { self.catalog()? };
         self.board.has_plain_cells = catalog.is_plain("cells") && !self.may_have_column_comments;
-        self.narrow_coordinates()?;
-        self.board.extras =
-            self.checked_columns(TABLES[0])?.into_iter().filter(|column| !column.is_coordinate()).collect();
+        let checked = || self.checked_columns(TABLES[0]);
+        let columns = checked().or_else(|_| self.narrow_coordinates().and_then(|()| checked()))?;
+        self.board.extras = columns.into_iter().filter(|column| !column.is_coordinate()).collect();
         ensure!(
             self.board.extra("generation").is_none(),
             "`cells` cannot have a column `generation`; `history` needs the name"
@@ -42,13 +42,10 @@ impl Database {
 
     /// A table that is made afresh from `range` has BIGINT coordinates, which nobody means.
     fn narrow_coordinates(&self) -> Result<()> {
-        let columns = self.columns("life.main.cells").map_err(super::plain)?;
-        let mut wide = columns
-            .iter()
-            .filter(|column| column.is_coordinate() && column.is_integer() && column.sql_type != "INTEGER");
-        wide.try_for_each(|column| {
-            self.run(&format!("ALTER TABLE life.main.cells ALTER {} TYPE INTEGER", column.quoted()))
-        })
+        let columns = self.columns("life.main.cells").map_err(super::plain)?.into_iter();
+        let coordinates = columns.filter(|column| column.is_coordinate() && column.is_integer());
+        let wanted: Vec<_> = coordinates.map(|column| Column { sql_type: "INTEGER".to_string(), ..column }).collect();
+        self.provide_columns("cells", &wanted)
     }
 
     fn settle_deltas(&mut self) -> Result<()> {

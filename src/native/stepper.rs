@@ -24,7 +24,7 @@ impl Stepper {
     pub const STRIDE: u64 = GENERATIONS_PER_PASS;
 
     pub fn new(cells: &CellSet, rule: &Rule, topology: Topology) -> Self {
-        // Strides are called from outside rayon's threads, from where it is slow to share them out.
+        // Strides may be called from outside rayon's threads, from where it is slow to share them out.
         let options = Options { tiles_per_thread: 2000, ..Options::default() };
         let board = if topology.is_plane() {
             Board::Plane(Box::new(Tiles::new(cells)))
