@@ -38,7 +38,8 @@ impl Database {
     /// Puts a later generation in `cells`, and those before it in the timeline. Returns how much later it is: fewer
     /// than `count` generations if the board dies, since a custom step may yet bring it back.
     pub(super) fn run_batch(&mut self, query: &str, count: u64) -> Result<u64> {
-        let is_kept = if self.board.is_recording { "true".to_string() } else { format!("generation = {count}") };
+        let is_kept =
+            if self.board.is_recording { "generation > 0".to_string() } else { format!("generation = {count}") };
         let is_bitwise = self.board.step().stock() == Some(Stock::Bitwise);
         let Batch { start, input, columns, step, summary, stats, cells } =
             if is_bitwise { bitwise::batch(&is_kept) } else { self.cell_batch(query, &is_kept) };

@@ -12,7 +12,8 @@ use serde_json::Value;
 
 use super::Database;
 use super::catalog::Catalog;
-use super::sql::{literal, sql_file};
+use super::parse_tree::{bare_name, items, lowercase};
+use super::sql::sql_file;
 
 const CHANGING_TABLES: [&str; 3] = ["board", "stats", "history"];
 const STEADY_TABLE_FUNCTIONS: [&str; 3] = ["range", "generate_series", "unnest"];
@@ -89,31 +90,31 @@ struct Scope {
 
 impl Proof<'_> {
     fn query(&self, sql: &str, depth: usize) -> bool {
-        let json =
-            format!("SELECT json_serialize_sql({}, skip_null := true, skip_empty := true)::VARCHAR", literal(sql));
-        let tree = self.database.row(&json, |row| row.get::<_, String>(0)).ok();
-        let tree: Value = tree.and_then(|tree| serde_json::from_str(&tree).ok()).unwrap_or_default();
-        depth < 8 && tree["error"] == false && self.node(&tree["statements"], &Scope { ctes: Vec::new(), depth })
+        let tree = self.database.parse_tree(sql);
+        depth < 8 && !tree.is_null() && self.node(&tree, &Scope { ctes: Vec::new(), depth })
     }
 
     fn node(&self, node: &Value, scope: &Scope) -> bool {
         let Some(fields) = node.as_object() else {
-            return node.as_array().is_none_or(|items| items.iter().all(|item| self.node(item, scope)));
+            return items(node).iter().all(|item| self.node(item, scope));
         };
         // A CTE sees those before it, and the rest of the query sees them all.
         let mut scope = scope.clone();
-        for cte in node["cte_map"]["map"].as_array().into_iter().flatten() {
+        for cte in items(&node["cte_map"]["map"]) {
             if !self.node(&cte["value"], &scope) {
                 return false;
             }
             scope.ctes.push(lowercase(&cte["key"]));
         }
-        let is_table_function = node["type"] == "TABLE_FUNCTION";
-        let mut children = fields
-            .iter()
-            .filter(|(key, _)| *key != "cte_map")
-            .map(|(key, child)| if is_table_function && key == "function" { &child["arguments"] } else { child });
-        self.is_harmless(node, &scope) && children.all(|child| self.node(child, &scope))
+        let is_harmless_child = |(key, child): (&String, &Value)| match (key.as_str(), child.as_object()) {
+            ("cte_map", _) => true,
+            // A table function's name is judged with its table, and all else in the call here.
+            ("function", Some(call)) if node["type"] == "TABLE_FUNCTION" => {
+                call.values().all(|part| self.node(part, &scope))
+            }
+            _ => self.node(child, &scope),
+        };
+        self.is_harmless(node, &scope) && fields.iter().all(is_harmless_child)
     }
 
     /// Judges one node, without its children.
@@ -165,14 +166,4 @@ impl Proof<'_> {
             }
         }
     }
-}
-
-fn lowercase(text: &Value) -> String {
-    text.as_str().unwrap_or_default().to_lowercase()
-}
-
-/// A function's name, unless it is qualified by anything but DuckDB's default schema.
-fn bare_name(call: &Value) -> Option<String> {
-    let is_bare = call["catalog"].is_null() && (call["schema"].is_null() || call["schema"] == "main");
-    is_bare.then(|| lowercase(&call["function_name"]))
 }

@@ -66,9 +66,8 @@ impl Database {
         ensure!(!has_null, "x and y in `cells` must not be NULL");
         self.check_fits(Stats { population: places, ..stats })?;
         if places < stats.population {
-            let agreed = self.board.each_extra(Column::agreed);
-            self.replace_cells(&format!("SELECT x, y{agreed} FROM life.main.cells GROUP BY x, y ORDER BY y, x"))
-                .map_err(super::plain)?;
+            let merged = self.board.merged("FROM life.main.cells");
+            self.replace_cells(&format!("{merged} ORDER BY y, x")).map_err(super::plain)?;
         }
         self.board.stats = Stats { population: places, ..stats };
         Ok(())

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::cells::INTEGERS;
 use super::sql::{filled, locate_in};
-use super::{Column, Database, ONE_THREAD_ROWS, Step, StepChoice, Stock, bitwise};
+use super::{Column, Database, ONE_THREAD_ROWS, Step, StepChoice, Stock, bitwise, distinct};
 
 /// Above this many cells, planning costs nothing beside running, and a table in reading order is worth more than a
 /// batch: neighbours are then counted while they are still in the processor's cache.
@@ -104,13 +104,14 @@ impl Database {
         let complete = self.with_neighbour_counts(&written)?;
         let returned = self.returned_columns(&written, &complete)?;
         let is_whole = returned.iter().filter(|column| column.is_coordinate()).all(Column::is_integer);
-        let query = filled!(
+        let checked = filled!(
             "engine/checked_step.sql",
             step = complete,
             and_is_whole = if is_whole { "" } else { "AND x = round(x) AND y = round(y)" },
             cast_extras = self.board.each_extra(Column::cast),
-            agreed_extras = self.board.each_extra(Column::agreed),
         );
+        let is_set = is_whole && distinct::is_proven(&self.parse_tree(&complete));
+        let query = if is_set { checked } else { self.board.merged(&checked) };
         Ok(Plan { written, query, stock: None, is_batchable: None })
     }
 

@@ -84,6 +84,9 @@ const STEPS: &[(&str, bool)] = &[
     ("SELECT x + 1 AS x, y FROM rows_of_cells()", false),
     ("SELECT x + 1 AS x, y FROM query_table('main.cells')", false),
     ("SELECT x + 1 AS x, y FROM query('FROM seen')", false),
+    ("SELECT x + step AS x, y FROM cells, unnest([1, 3]) AS steps(step) WHERE x % 2 = 0 OR step = 1", true),
+    ("SELECT x + step AS x, y FROM cells, unnest([(SELECT generation FROM board)]) AS steps(step)", false),
+    ("SELECT x + range AS x, y FROM cells, range(1, 2 + (random() * 0)::INT)", false),
     ("SELECT x + crowd() AS x, y FROM cells WHERE x % 3 <> 0", false),
     ("SELECT x + now_at() AS x, y FROM cells", false),
     ("SELECT x + generation AS x, y FROM cells, \"BOARD\"", false),
@@ -107,6 +110,52 @@ proptest! {
             prop_assert_eq!(together.run(generations), singly.run_singly(generations), "{}", query);
             prop_assert_eq!(together.ask("FROM stats ORDER BY ALL"), singly.ask("FROM stats ORDER BY ALL"), "{}", query);
         }
+    }
+}
+
+/// Each returns some place twice, though it looks much like a step that cannot.
+const REPEATING: &[&str] = &[
+    "SELECT x, y FROM twofold",
+    "SELECT x, y FROM twofold GROUP BY x, y, copy",
+    "SELECT x, y FROM cells GROUP BY GROUPING SETS ((x, y), (y, x))",
+    "SELECT x // 2 AS x, y FROM cells GROUP BY x, y",
+    "SELECT y AS x, y FROM cells",
+    "SELECT * REPLACE (0 AS x) FROM cells",
+    "SELECT x, y FROM (SELECT 0 AS x, y, x FROM cells)",
+    "SELECT x, y FROM (SELECT x, y, 0 AS z FROM cells) AS renamed(z, y, x)",
+    "WITH placed(z, y, x) AS (SELECT x, y, 0 FROM cells) SELECT x, y FROM placed",
+    "WITH placed AS (SELECT x, y, 0 AS z FROM cells) SELECT x, y FROM placed AS renamed(z, y, x)",
+    "SELECT x, y FROM (SELECT x, y, unnest([1, 2]) FROM cells GROUP BY x, y)",
+    "SELECT x, y FROM (SELECT x, y, 1 + both_of(1, 2) FROM cells)",
+    "SELECT x, y FROM cells ORDER BY both_of(1, 2)",
+    "SELECT x, y FROM cells UNION ALL SELECT x, y FROM cells",
+    "SELECT x, y FROM cells CROSS JOIN deltas",
+    "SELECT x, y FROM cells LEFT JOIN twofold USING (x, y)",
+    "SELECT x, y FROM twofold SEMI JOIN cells USING (x, y)",
+    "SELECT x, y FROM cells JOIN cells AS other(x, z) USING (x)",
+    "SELECT x, y FROM (SELECT x, y, 0 AS z FROM cells) JOIN cells USING (y, x) NATURAL JOIN (SELECT x FROM cells)",
+    "SELECT x, y FROM cells RIGHT JOIN twofold USING (x, y)",
+    "SELECT x, y FROM cells CROSS JOIN range(2) AS board",
+    "WITH Cells AS (SELECT x, y FROM twofold) SELECT x, y FROM cells",
+    "WITH board AS (FROM range(2)) SELECT x, y FROM cells, board",
+    "WITH twofold AS (FROM cells) SELECT x, y FROM main.twofold",
+    "WITH first AS (SELECT x, y FROM twofold), twofold AS (FROM cells) FROM first",
+    "WITH RECURSIVE r AS (SELECT x, y, 0 AS n FROM cells UNION ALL SELECT x, y, 1 FROM r WHERE n = 0) SELECT x, y FROM r",
+];
+
+#[test]
+fn a_place_that_is_returned_twice_is_one_cell() {
+    let mut simulation = simulate(load("block"));
+    simulation.ask("CREATE VIEW twofold AS FROM cells, range(2) AS copies(copy)");
+    simulation.ask("CREATE MACRO both_of(a, b) AS unnest([a, b])");
+    let start = simulation.snapshot().unwrap();
+    for query in REPEATING {
+        let has_repeats = |rows: &str| format!("SELECT count(*) > count(DISTINCT (x, y)) FROM ({rows})");
+        assert_eq!(simulation.ask(&has_repeats(query)), "true", "{query}");
+        simulation.set_step(Step::new("mine", query)).unwrap();
+        simulation.run(1);
+        assert_eq!(simulation.ask(&has_repeats("FROM cells")), "false", "{query}");
+        simulation.restore(&start).unwrap();
     }
 }
 
