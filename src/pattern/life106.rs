@@ -12,7 +12,7 @@ use crate::rule::Rule;
 pub fn read(lines: Lines, mut draft: Draft) -> Result<Draft> {
     let mut cells = CellSetBuilder::default();
     for line in lines.filter(|line| !line.is_blank_row()) {
-        if !life105::read_remark(line, &mut draft) {
+        if line.starts_with_failed_formula() || !life105::read_remark(line, &mut draft) {
             cells.add(line.cell(line.text)?);
         }
     }

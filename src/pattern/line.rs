@@ -62,9 +62,16 @@ impl<'a> Line<'a> {
         self.text.chars().all(|c| c.is_whitespace() || SEPARATORS.contains(&c))
     }
 
+    /// A spreadsheet saves a formula that failed as `#DIV/0!`, `#NAME?` or `#N/A`, which must not pass for a comment.
+    pub fn starts_with_failed_formula(&self) -> bool {
+        let mut fields = fields(self.text);
+        let is_error = |field: &str| field == "#N/A" || (field.starts_with('#') && field.ends_with(['!', '?']));
+        fields.next().is_some_and(is_error) && fields.count() == 1
+    }
+
     /// Two coordinates in `text`, which is part of this line.
     pub fn cell(&self, text: &str) -> Result<Cell> {
-        let mut fields = text.split(SEPARATORS).filter(|field| !field.is_empty()).map(str::parse);
+        let mut fields = fields(text).map(str::parse);
         let (Some(Ok(x)), Some(Ok(y)), None) = (fields.next(), fields.next(), fields.next()) else {
             return Err(self.error("expected two whole numbers, x and y"));
         };
@@ -77,6 +84,10 @@ impl<'a> Line<'a> {
         let generation = text.trim().parse::<i64>().ok().and_then(|generation| generation.try_into().ok());
         generation.ok_or_else(|| self.error("expected a generation from 0 to 2^63 - 1"))
     }
+}
+
+fn fields(text: &str) -> impl Iterator<Item = &str> {
+    text.split(SEPARATORS).filter(|field| !field.is_empty())
 }
 
 pub type Lines<'a, 'b> = &'b mut dyn Iterator<Item = Line<'a>>;
