@@ -1,7 +1,7 @@
 -- Many generations in one statement, so that the step query is planned once.
 CREATE OR REPLACE TEMP TABLE ducklife_batch AS
 WITH RECURSIVE ducklife_run(generation, {columns}) AS (
-  SELECT 0, {columns} FROM {start}
+  SELECT 0, {columns} FROM ({start})
   UNION ALL (
     -- This hides the table of the same name from the step.
     WITH {input} AS NOT MATERIALIZED (SELECT {columns} FROM ducklife_run WHERE generation < {count})

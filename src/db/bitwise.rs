@@ -25,7 +25,7 @@ pub const REACH: i64 = 128;
 pub fn batch(is_kept: &str) -> Batch {
     let tiles = "SELECT generation, x, y, r0, r1, r2, r3 FROM temp.main.ducklife_batch WHERE y IS NOT NULL";
     Batch {
-        start: concat!("(", sql_file!("bitwise/pack.sql"), ")"),
+        start: sql_file!("bitwise/pack.sql"),
         input: "tiles",
         columns: "x, y, r0, r1, r2, r3".to_string(),
         step: sql_file!("bitwise/step.sql").to_string(),

@@ -1,7 +1,9 @@
 //! DuckDB writes more than a row group, 122,880 rows, by other means than fewer. No way to fill the board may lose them.
 
+use std::time::Duration;
+
 use ducklife::db::Step;
-use ducklife::pattern::{Overrides, Pattern};
+use ducklife::pattern::{Law, Overrides, Pattern};
 use ducklife::simulation::{Simulation, Source};
 
 use crate::support::*;
@@ -27,6 +29,26 @@ fn a_board_too_large_to_batch_steps_to_the_same_cells() {
     let sandbox = Sandbox::new();
     let after = |command| sandbox.ok(&format!("ducklife {command} --soup 640x640 --seed 3 -g 4 -o -"));
     assert!(after("run") == after("jump") && after("run --step bitwise") == after("jump"));
+}
+
+#[test]
+fn a_large_batch_steps_to_the_same_cells_on_either_side_of_smallint() {
+    let sandbox = Sandbox::new();
+    sandbox.ok("ducklife run --soup 310x310 --seed 3 -o soup.rle");
+    let soup = cells_of(&load(sandbox.path("soup.rle")));
+    // In six generations the soup reaches 32,767 and no further, or passes it.
+    for (rule, right) in [("B3/S23", 309), ("B2/S", 32_761), ("B2/S", 32_762), ("/2/3", 309)] {
+        let pattern =
+            || Pattern { law: Law::Rule(rule.parse().unwrap()), ..Pattern::of(soup.clone().moved(right - 309, 0)) };
+        let [mut together, mut singly] = [(); 2].map(|()| try_simulate(pattern(), None, true).unwrap());
+        assert_eq!(together.advance_within(6, Duration::from_secs(600)).unwrap(), 6);
+        singly.run_singly(6);
+        for table in ["cells", "stats", "history", "(DESCRIBE cells)"] {
+            let digest = format!("SELECT count(*), sum(hash(each)) FROM {table} AS each");
+            assert_eq!(together.ask(&digest), singly.ask(&digest), "{rule}, {right}: {table}");
+        }
+        assert!(rule != "B2/S" || together.board().stats.bounds.unwrap().max.x == right + 6);
+    }
 }
 
 #[test]
