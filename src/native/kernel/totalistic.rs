@@ -6,33 +6,37 @@ use super::Logic;
 use super::rows::{Across, Rows, Triples, add, choose, filled};
 use crate::rule::Totalistic;
 
+/// A rule that needs only the sums along rows.
+pub trait Adder: Sync {
+    /// The fate of `own`, which is in either row of `pair`, when `other` is the third row around it.
+    fn fate<S: Simd, V: Rows<S>>(&self, simd: S, pair: [Across<V>; 2], other: Across<V>, own: V) -> V;
+}
+
+impl<A: Adder> Logic for A {
+    const IS_TOTALISTIC: bool = true;
+
+    #[inline(always)]
+    fn next<S: Simd, V: Rows<S>>(&self, simd: S, &[above, here, below]: &[Triples<V>; 3]) -> V {
+        self.fate(simd, [above.summed(), here.summed()], below.summed(), here.own)
+    }
+
+    #[inline(always)]
+    fn next_two<S: Simd, V: Rows<S>>(&self, simd: S, [a, b, c, d]: [Across<V>; 4]) -> [V; 2] {
+        [self.fate(simd, [b, c], a, b.own), self.fate(simd, [b, c], d, c.own)]
+    }
+}
+
 pub struct Life;
 
-impl Life {
-    /// The fate of `own`, which is in either row of `pair`, when `other` is the third row around it.
-    ///
+impl Adder for Life {
     /// A computer search found this circuit. Its first four gates see only the pair, so two rows can share them.
     #[inline(always)]
-    fn fate<S: Simd, V: Rows<S>>([a, b]: [Across<V>; 2], other: Across<V>, own: V) -> V {
+    fn fate<S: Simd, V: Rows<S>>(&self, _: S, [a, b]: [Across<V>; 2], other: Across<V>, own: V) -> V {
         let (ones, twos, fours) = (a.ones ^ b.ones, a.twos ^ b.twos, a.twos & b.twos);
         let mixed = twos ^ a.ones;
         let (outer_ones, all_twos) = (other.ones ^ b.ones, other.twos ^ twos);
         let is_three_or_four = ((mixed | all_twos) ^ fours) & !((ones | outer_ones) ^ all_twos);
         is_three_or_four & ((outer_ones ^ a.ones) | own)
-    }
-}
-
-impl Logic for Life {
-    const IS_TOTALISTIC: bool = true;
-
-    #[inline(always)]
-    fn next<S: Simd, V: Rows<S>>(&self, _: S, &[above, here, below]: &[Triples<V>; 3]) -> V {
-        Self::fate([above.summed(), here.summed()], below.summed(), here.own)
-    }
-
-    #[inline(always)]
-    fn next_two<S: Simd, V: Rows<S>>(&self, _: S, [a, b, c, d]: [Across<V>; 4]) -> [V; 2] {
-        [Self::fate([b, c], a, b.own), Self::fate([b, c], d, c.own)]
     }
 }
 
@@ -47,7 +51,9 @@ impl Counts {
         let flips = |total| differences.map(|totals| if totals >> total & 1 == 1 { u32::MAX } else { 0 });
         Self(std::array::from_fn(|total| Some(flips(total)).filter(|flips| *flips != [0; 2])))
     }
+}
 
+impl Adder for Counts {
     #[inline(always)]
     fn fate<S: Simd, V: Rows<S>>(&self, simd: S, [a, b]: [Across<V>; 2], other: Across<V>, own: V) -> V {
         // The 3x3 total is ones + 2 * (carry + twos) + 4 * fours.
@@ -74,19 +80,5 @@ impl Counts {
             9 if ones & bit3,
         }
         next
-    }
-}
-
-impl Logic for Counts {
-    const IS_TOTALISTIC: bool = true;
-
-    #[inline(always)]
-    fn next<S: Simd, V: Rows<S>>(&self, simd: S, &[above, here, below]: &[Triples<V>; 3]) -> V {
-        self.fate(simd, [above.summed(), here.summed()], below.summed(), here.own)
-    }
-
-    #[inline(always)]
-    fn next_two<S: Simd, V: Rows<S>>(&self, simd: S, [a, b, c, d]: [Across<V>; 4]) -> [V; 2] {
-        [self.fate(simd, [b, c], a, b.own), self.fate(simd, [b, c], d, c.own)]
     }
 }
