@@ -26,8 +26,9 @@ pub fn items(list: &Value) -> &[Value] {
     list.as_array().map_or(&[], Vec::as_slice)
 }
 
+/// DuckDB tells names apart that differ only in the case of a letter outside ASCII.
 pub fn lowercase(text: &Value) -> String {
-    text.as_str().unwrap_or_default().to_lowercase()
+    text.as_str().unwrap_or_default().to_ascii_lowercase()
 }
 
 /// A function's name, unless it is qualified by anything but DuckDB's default schema.

@@ -55,6 +55,8 @@ const EXPRESSIONS: [&str; 13] = [
 /// Values that are written like columns.
 const PSEUDO_COLUMNS: [&str; 6] =
     ["rowid", "current_date", "current_time", "current_timestamp", "localtime", "localtimestamp"];
+/// Functions that read the clock, though DuckDB lists them as consistent.
+const CLOCKS: [&str; 2] = ["current_localtime", "current_localtimestamp"];
 
 struct Function {
     is_steady: bool,
@@ -71,6 +73,11 @@ struct Proof<'a> {
 
 impl Database {
     pub(super) fn proves_batchable(&self, query: &str) -> Result<bool> {
+        // A batch puts x and y first, and a step may take columns by their position.
+        let columns = self.columns("life.main.cells").map_err(super::plain)?;
+        if !matches!(&columns[..], [x, y, ..] if x.is("x") && y.is("y")) {
+            return Ok(false);
+        }
         let functions = self.rows(sql_file!("engine/steady_functions.sql"), |row| {
             Ok((row.get(0)?, Function { is_steady: row.get(1)?, is_aggregate: row.get(2)?, definitions: row.get(3)? }))
         })?;
@@ -156,6 +163,7 @@ impl Proof<'_> {
         let is_framed_by_rows = [&call["start"], &call["end"]].iter().any(|edge| lowercase(edge).ends_with("rows"));
         match self.functions.get(&name) {
             _ if name == "unnest" || name == "error" => true,
+            _ if CLOCKS.contains(&name.as_str()) => false,
             None => false,
             Some(function) if function.is_aggregate => {
                 ORDERLESS.contains(&name.as_str()) && !is_framed_by_rows && function.definitions.is_none()

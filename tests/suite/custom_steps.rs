@@ -58,6 +58,7 @@ fn a_step_that_fails_later_stops_at_the_last_good_generation() {
 const SET_UP: &str = "
     CREATE TABLE walls AS SELECT 1 AS x, 1 AS y;
     CREATE VIEW seen AS FROM cells;
+    CREATE VIEW é AS FROM board;
     CREATE MACRO crowd() AS (SELECT count(*) FROM cells);
     CREATE MACRO now_at() AS (SELECT generation FROM board);
     CREATE MACRO twice(n) AS 2 * n;
@@ -93,6 +94,9 @@ const STEPS: &[(&str, bool)] = &[
     ("SELECT x, y + (SELECT count(*) FROM stats) AS y FROM cells", false),
     ("WITH a AS (FROM board), board AS (SELECT 1) SELECT x + generation AS x, y FROM cells, a", false),
     ("SELECT x + generation AS x, y FROM cells, board, (WITH board AS (SELECT 1 AS one) FROM board)", false),
+    ("WITH É AS (SELECT 1) SELECT x + generation AS x, y FROM cells, é", false),
+    ("SELECT x + 1 AS x, y FROM cells WHERE current_localtimestamp() > '2000-01-01'", false),
+    ("CREATE OR REPLACE TABLE cells AS SELECT y, x FROM cells; SELECT a + 1 AS x, b AS y FROM cells AS c(a, b)", false),
     ("SELECT x, y FROM neighbour_counts WHERE n = 3", true),
     ("SELECT x + (random() * 0)::INT + 1 AS x, y FROM cells", false),
     ("SELECT x + 1 AS x, y FROM cells WHERE now() > '2000-01-01' AND rowid >= 0", false),
