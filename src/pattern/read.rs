@@ -129,7 +129,8 @@ impl Kind {
     /// The format that a line of cells with no header looks most like.
     fn suggested_by(line: Line, is_placed: bool) -> Kind {
         let text = line.text.trim();
-        if line.cell(text).is_ok() {
+        // A row such as "1.5,2" should get the error that pairs get.
+        if line.cell(text).is_ok() || (text.contains([',', ';']) && !text.contains(['$', '!'])) {
             Kind::Life106
         } else if text.contains(|c: char| c.is_ascii_digit() || "$!b".contains(c)) {
             Kind::Rle

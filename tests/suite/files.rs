@@ -52,6 +52,7 @@ fn what_is_no_pattern_gets_an_error_that_says_where_or_why() {
         ("#C é\n\nx = 3, y = 1\no$\n 2oé!", "test:5:4:"),
         (".Q.\n..O\nOOO", "test:1:2:"),
         ("#Life 1.06\n1 2\n3.5 4", "test:3:1:"),
+        ("1.5,2\n3,4", "test:1:1: expected two whole numbers"),
         ("1,2\n#DIV/0!,4", "test:2:1: expected two whole numbers"),
         ("#N/A;#N/A\n1;2", "test:1:1: expected two whole numbers"),
         ("99999999999o!", "100 million"),
