@@ -1,5 +1,6 @@
 //! The SQL step beside the plain query, and what a database file adds to it.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -15,6 +16,8 @@ pub const BASELINE: &str = "--baseline";
 const SOUPS: [(&str, u64); 4] = [("100x60", 3000), ("100x60", 10_000), ("512x512", 500), ("2048x2048", 100)];
 
 const ROUNDS_START_WITHIN: Duration = Duration::from_secs(100);
+/// One run of under a second says more about that second than about the contestant.
+const SHORTEST_TURN: Duration = Duration::from_secs(5);
 
 /// The plain query at one statement for each generation, on the same library with its default settings.
 pub fn baseline(arguments: &[String]) -> Result<()> {
@@ -48,16 +51,22 @@ pub fn steps(bench: &Bench) -> Result<()> {
             .map(|step| format!("ducklife run --soup {size} --seed 1 -g {generations} --json {step}"));
         let lines: Vec<_> = [plain].into_iter().chain(ours).collect();
         // In rounds, so that a slow spell of the machine does not fall on one contestant alone.
-        let (started, mut best) = (Instant::now(), [f64::MAX; 5]);
+        let (started, mut times) = (Instant::now(), [const { Vec::new() }; 5]);
+        let mut populations = HashSet::new();
         while started.elapsed() < ROUNDS_START_WITHIN {
-            let runs = lines.iter().map(|line| bench.once(line)).collect::<Result<Vec<_>>>()?;
-            for ((run, best), line) in runs.iter().zip(&mut best).zip(&lines) {
-                ensure!(run.population()? == runs[0].population()?, "{line}: the populations differ");
-                *best = best.min(run.seconds);
+            for (line, times) in lines.iter().zip(&mut times) {
+                let turn = Instant::now();
+                while turn.elapsed() < SHORTEST_TURN {
+                    let run = bench.once(line)?;
+                    populations.insert(run.population()?);
+                    ensure!(populations.len() == 1, "{line}: the populations differ");
+                    times.push(run.seconds);
+                }
             }
         }
-        print!("| {size} | {generations} | {:.2} |", 1e3 * best[0] / generations as f64);
-        best[1..].iter().for_each(|seconds| print!(" {:.2}x |", best[0] / seconds));
+        let [plain, ours @ ..] = times.map(|times| times.iter().sum::<f64>() / times.len() as f64);
+        print!("| {size} | {generations} | {:.2} |", 1e3 * plain / generations as f64);
+        ours.iter().for_each(|seconds| print!(" {:.2}x |", plain / seconds));
         println!();
     }
     Ok(())
