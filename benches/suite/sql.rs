@@ -50,26 +50,31 @@ pub fn steps(bench: &Bench) -> Result<()> {
         let ours = ["", "--step bitwise", "--step safe.sql", "--step unsafe.sql"]
             .map(|step| format!("ducklife run --soup {size} --seed 1 -g {generations} --json {step}"));
         let lines: Vec<_> = [plain].into_iter().chain(ours).collect();
-        // In rounds, so that a slow spell of the machine does not fall on one contestant alone.
-        let (started, mut times) = (Instant::now(), [const { Vec::new() }; 5]);
-        let mut populations = HashSet::new();
-        while started.elapsed() < ROUNDS_START_WITHIN {
-            for (line, times) in lines.iter().zip(&mut times) {
-                let turn = Instant::now();
-                while turn.elapsed() < SHORTEST_TURN {
-                    let run = bench.once(line)?;
-                    populations.insert(run.population()?);
-                    ensure!(populations.len() == 1, "{line}: the populations differ");
-                    times.push(run.seconds);
-                }
-            }
-        }
-        let [plain, ours @ ..] = times.map(|times| times.iter().sum::<f64>() / times.len() as f64);
+        let seconds = mean_seconds(bench, &lines)?;
+        let (plain, ours) = (seconds[0], &seconds[1..]);
         print!("| {size} | {generations} | {:.2} |", 1e3 * plain / generations as f64);
         ours.iter().for_each(|seconds| print!(" {:.2}x |", plain / seconds));
         println!();
     }
     Ok(())
+}
+
+/// Runs the lines in rounds, so that a slow spell of the machine does not fall on one of them alone.
+fn mean_seconds(bench: &Bench, lines: &[String]) -> Result<Vec<f64>> {
+    let (started, mut times) = (Instant::now(), vec![Vec::new(); lines.len()]);
+    let mut populations = HashSet::new();
+    while started.elapsed() < ROUNDS_START_WITHIN {
+        for (line, times) in lines.iter().zip(&mut times) {
+            let turn = Instant::now();
+            while turn.elapsed() < SHORTEST_TURN {
+                let run = bench.once(line)?;
+                populations.insert(run.population()?);
+                ensure!(populations.len() == 1, "{line}: the populations differ");
+                times.push(run.seconds);
+            }
+        }
+    }
+    Ok(times.iter().map(|times| times.iter().sum::<f64>() / times.len() as f64).collect())
 }
 
 pub fn memory(bench: &Bench) -> Result<()> {
