@@ -55,8 +55,6 @@ const EXPRESSIONS: [&str; 13] = [
 /// Values that are written like columns.
 const PSEUDO_COLUMNS: [&str; 6] =
     ["rowid", "current_date", "current_time", "current_timestamp", "localtime", "localtimestamp"];
-/// Functions that read the clock, though DuckDB lists them as consistent.
-const CLOCKS: [&str; 2] = ["current_localtime", "current_localtimestamp"];
 
 struct Function {
     is_steady: bool,
@@ -163,7 +161,6 @@ impl Proof<'_> {
         let is_framed_by_rows = [&call["start"], &call["end"]].iter().any(|edge| lowercase(edge).ends_with("rows"));
         match self.functions.get(&name) {
             _ if name == "unnest" || name == "error" => true,
-            _ if CLOCKS.contains(&name.as_str()) => false,
             None => false,
             Some(function) if function.is_aggregate => {
                 ORDERLESS.contains(&name.as_str()) && !is_framed_by_rows && function.definitions.is_none()
