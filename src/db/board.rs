@@ -127,11 +127,6 @@ impl Board {
         self.extras.iter().map(|column| format!(", {}", piece(column))).collect()
     }
 
-    /// A query's rows, with one for each place. It fails if those of a place differ.
-    pub(super) fn merged(&self, query: &str) -> String {
-        format!("SELECT x, y{} FROM (\n{query}\n) GROUP BY x, y", self.each_extra(Column::agreed))
-    }
-
     pub(super) fn extra(&self, name: &str) -> Option<&Column> {
         self.extras.iter().find(|column| column.is(name))
     }

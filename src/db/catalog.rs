@@ -61,9 +61,15 @@ impl Column {
     }
 
     /// Selects the column in a query that is grouped by cell.
-    pub(super) fn agreed(&self) -> String {
+    fn agreed(&self) -> String {
         filled!("engine/agreed_column.sql", column = self.quoted(), name = literal(&self.name))
     }
+}
+
+/// A query's rows, with one for each place. It fails if those of a place differ in one of `extras`.
+pub(super) fn merged(query: &str, extras: &[Column]) -> String {
+    let agreed: String = extras.iter().map(|column| format!(", {}", column.agreed())).collect();
+    format!("SELECT x, y{agreed} FROM (\n{query}\n) GROUP BY x, y")
 }
 
 pub(super) struct Entry {

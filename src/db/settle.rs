@@ -4,7 +4,7 @@
 
 use anyhow::{Result, bail, ensure};
 
-use super::catalog::TABLES;
+use super::catalog::{TABLES, merged};
 use super::sql::{filled, sql_file};
 use super::{Column, Database, Stats};
 use crate::pattern::Capacity;
@@ -66,8 +66,8 @@ impl Database {
         ensure!(!has_null, "x and y in `cells` must not be NULL");
         self.check_fits(Stats { population: places, ..stats })?;
         if places < stats.population {
-            let merged = self.board.merged("FROM life.main.cells");
-            self.replace_cells(&format!("{merged} ORDER BY y, x")).map_err(super::plain)?;
+            let query = merged("FROM life.main.cells", &self.board.extras);
+            self.replace_cells(&format!("{query} ORDER BY y, x")).map_err(super::plain)?;
         }
         self.board.stats = Stats { population: places, ..stats };
         Ok(())

@@ -4,6 +4,7 @@ use std::time::Instant;
 
 use anyhow::{Context, Result, bail, ensure};
 
+use super::catalog::merged;
 use super::cells::INTEGERS;
 use super::sql::{filled, locate_in};
 use super::{Column, Database, ONE_THREAD_ROWS, Step, StepChoice, Stock, bitwise, distinct};
@@ -111,7 +112,7 @@ impl Database {
             cast_extras = self.board.each_extra(Column::cast),
         );
         let is_set = is_whole && distinct::is_proven(&self.parse_tree(&complete));
-        let query = if is_set { checked } else { self.board.merged(&checked) };
+        let query = if is_set { checked } else { merged(&checked, &self.board.extras) };
         Ok(Plan { written, query, stock: None, is_batchable: None })
     }
 

@@ -5,6 +5,7 @@ use std::io::Write;
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
+use super::catalog::merged;
 use super::sql::{filled, identifier, literal};
 use super::{Column, Database};
 use crate::geometry::Layers;
@@ -72,9 +73,8 @@ impl Database {
             y = format!("file.{}", identifier(&y.name)),
             extras = each(|column| format!(", {}", column.quoted())),
             or_extras = each(|column| format!(" OR {} IS NOT NULL", column.quoted())),
-            agreed_extras = each(|column| format!(", {}", column.agreed())),
         );
-        Ok((query, extras))
+        Ok((merged(&query, &extras), extras))
     }
 
     fn read_metadata(&self, file: &TableFile, draft: &mut Draft) -> Result<()> {
