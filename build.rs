@@ -24,7 +24,7 @@ fn main() {
             println!("cargo::rustc-cfg={flag}");
         }
     }
-    if env::var_os("CARGO_FEATURE_BUNDLED").is_some() {
+    if !prebuilt::is_needed(|variable| env::var_os(variable).is_some()) {
         return;
     }
     match library_directory() {
@@ -47,8 +47,7 @@ fn library_directory() -> Result<PathBuf> {
     let sources = prebuilt::Sources::for_target(&target)?;
     // Outside target/, so that an installed binary outlives `cargo clean`.
     let data = dirs::data_dir().context("this user has no data directory")?;
-    let directory = data.join("ducklife").join(format!("duckdb-{}-{target}", prebuilt::NPM_VERSION));
-    let library = sources.install(&directory)?;
+    let library = sources.install(&data.join("ducklife"))?;
     println!("cargo::rerun-if-changed={}", library.display());
-    Ok(directory)
+    Ok(library.with_file_name(""))
 }

@@ -32,7 +32,13 @@ fn sources_in(directory: &Path) -> Sources {
 fn when_npm_fails_the_library_comes_from_the_release_archive() {
     let scratch = tempfile::tempdir().unwrap();
     archive(&scratch.path().join("release.tar.gz"), &[("duckdb.h", "header"), ("libduckdb.so", "library")]);
-    let library = sources_in(scratch.path()).install(&scratch.path().join("data")).unwrap();
+    let error = sources_in(scratch.path()).install(&scratch.path().join("data")).unwrap_err();
+    assert!(error.to_string().contains("checksum"), "{error:#}");
+
+    let release_sha256 = script::checksum(&fs::read(scratch.path().join("release.tar.gz")).unwrap());
+    let library =
+        Sources { release_sha256, ..sources_in(scratch.path()) }.install(&scratch.path().join("data")).unwrap();
+    assert!(library.ends_with("duckdb-2.0.1-x86_64-unknown-linux-gnu/libduckdb.so"), "{library:?}");
     assert_eq!(fs::read_to_string(library).unwrap(), "library");
 }
 
@@ -46,7 +52,7 @@ fn a_package_with_another_checksum_is_not_installed() {
     archive(&scratch.path().join("package.tgz"), &[("package/package.json", manifest), ("package/libduckdb.so", "")]);
     let error = sources_in(scratch.path()).install(&scratch.path().join("data")).unwrap_err();
     assert!(error.to_string().contains("checksum"), "{error:#}");
-    assert!(!scratch.path().join("data/libduckdb.so").exists());
+    assert_eq!(fs::read_dir(scratch.path().join("data")).unwrap().count(), 0);
 }
 
 #[test]
@@ -54,4 +60,9 @@ fn when_both_fail_the_error_names_both() {
     let scratch = tempfile::tempdir().unwrap();
     let error = format!("{:#}", sources_in(scratch.path()).install(&scratch.path().join("data")).unwrap_err());
     assert!(error.contains("npm") && error.contains("curl"), "{error}");
+}
+
+#[test]
+fn docs_rs_needs_no_library() {
+    assert!(script::is_needed(|_| false) && !script::is_needed(|variable| variable == "DOCS_RS"));
 }

@@ -163,11 +163,13 @@ impl Sandbox {
     }
 
     /// The variables that put the program under test on the path, and its own files in here.
-    pub fn environment(&self) -> [(&'static str, String); 3] {
+    pub fn environment(&self) -> [(&'static str, String); 4] {
         let programs = Path::new(env!("CARGO_BIN_EXE_ducklife")).parent().unwrap().display();
         let private = self.path(".private").display().to_string();
         [
             ("PATH", format!("{programs}:{}", std::env::var("PATH").unwrap())),
+            // macOS keeps these files under the home directory, whatever the other two say.
+            ("HOME", private.clone()),
             ("XDG_STATE_HOME", private.clone()),
             ("XDG_CACHE_HOME", private),
         ]
