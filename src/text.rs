@@ -8,7 +8,13 @@ use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 /// A file's bytes as text, without any byte order mark.
 pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
-    encoding_rs::UTF_8.decode(bytes).0
+    decode_lossily(bytes).0
+}
+
+/// Like [`decode`], and says whether any bytes were not text, and have been replaced.
+pub fn decode_lossily(bytes: &[u8]) -> (Cow<'_, str>, bool) {
+    let (text, _, is_lossy) = encoding_rs::UTF_8.decode(bytes);
+    (text, is_lossy)
 }
 
 /// The lines of `text`, numbered from 1, whether they end in LF, CRLF or CR.

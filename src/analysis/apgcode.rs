@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 
 use super::{Kind, Motion, Species};
-use crate::geometry::CellSet;
+use crate::geometry::{Cell, CellSet};
 use crate::rule::Rule;
 
 const DIGITS: &[u8; 36] = b"0123456789abcdefghijklmnopqrstuvwxyz";
@@ -33,10 +33,14 @@ const NAMES_IN_LIFE: [(&str, &str); 38] = [
 impl Species {
     /// `phases` are one whole period of an object that starts with `population` cells, or none if that is too much.
     pub(super) fn new(motion: Motion, population: u64, phases: impl Iterator<Item = CellSet>, rule: &Rule) -> Self {
-        let orientations = if rule.is_isotropic() { 8 } else { 1 };
+        let (orientations, turn): (usize, fn(Cell) -> Cell) = match rule.is_hexagonal() {
+            true => (12, |cell| Cell::new(cell.x - cell.y, cell.x)),
+            false => (if rule.is_isotropic() { 8 } else { 1 }, |cell| Cell::new(-cell.y, cell.x)),
+        };
         let pictures = phases.flat_map(|phase| {
-            let turns = std::iter::successors(Some(phase), |cells| Some(cells.rotated()));
-            turns.flat_map(|cells| [cells.clone(), cells.mirrored()]).take(orientations).filter_map(picture)
+            let turns = std::iter::successors(Some(phase), |cells| Some(cells.iter().map(turn).collect()));
+            let transposed = |cells: &CellSet| cells.iter().map(|cell| Cell::new(cell.y, cell.x)).collect();
+            turns.flat_map(move |cells| [cells.clone(), transposed(&cells)]).take(orientations).filter_map(picture)
         });
         let prefix = match motion.kind() {
             Kind::StillLife => format!("s{population}"),

@@ -32,7 +32,7 @@ pub struct BoardOptions {
     /// A bounded board with dead edges [default: the file's board, else the unbounded plane]
     #[arg(long, value_name = "WxH", value_parser = explained(str::parse::<Size>))]
     board: Option<Size>,
-    /// Join the board's edges into a torus; in the viewer without --board, one of the window's size
+    /// Join the board's edges into a torus; without --board, one that holds the soup and fills the viewer's window
     #[arg(long)]
     wrap: bool,
     /// The step query: a file, a built-in name (see `ducklife show-step --list`), or `stored` with --db
@@ -86,6 +86,7 @@ impl BoardOptions {
                 rule: self.rule.map(|spec| spec.rule),
                 board,
                 wrap: self.wrap,
+                wrap_size: self.soup,
                 ..Overrides::default()
             },
             seed: self.seed,

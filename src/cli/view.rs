@@ -42,7 +42,9 @@ pub fn main(args: Args) -> Result<()> {
         );
     }
     let window = tui::window_size()?;
-    start.overrides.wrap_size = Some(window);
+    let soup = start.overrides.wrap_size.unwrap_or_default();
+    start.overrides.wrap_size =
+        Some(Size { width: window.width.max(soup.width), height: window.height.max(soup.height) });
     if start.source.is_none() && !start.resumes() {
         start.source = Some(something_to_watch(&start, window));
     }

@@ -48,7 +48,7 @@ impl Database {
     fn import_query(&self, file: &TableFile) -> Result<(String, Vec<Column>)> {
         let path = literal(&file.path().to_string_lossy());
         let source = match file.layout {
-            TableLayout::Csv { separator } => {
+            TableLayout::Csv { separator, .. } => {
                 filled!("engine/read_csv.sql", path = path, separator = literal(&separator.to_string()))
             }
             TableLayout::Parquet => format!("read_parquet({path}, hive_partitioning = false)"),

@@ -1,10 +1,10 @@
 //! From what a file says to the board that the user asked for.
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail, ensure};
 
-use super::{Capacity, Cells, Law, Notes, Pattern};
-use crate::geometry::{Cell, CellSet, Edges, Layers, Size, Topology};
-use crate::rule::{Rule, RuleSpec};
+use super::{Capacity, Cells, Law, Notes, Pattern, rle};
+use crate::geometry::{Cell, CellSet, Edges, Layers, Rect, Size, Topology};
+use crate::rule::{Rule, RuleSpec, marked_rule};
 use crate::text::counted;
 
 /// A pattern as its file gives it.
@@ -37,7 +37,7 @@ pub struct Overrides {
     pub board: Option<Topology>,
     /// Join the edges of whichever board there is.
     pub wrap: bool,
-    /// The size of the torus if there is no board to wrap.
+    /// If there is no board to wrap: the least size of the torus, which grows to hold the pattern.
     pub wrap_size: Option<Size>,
     /// A custom step takes the place of the file's rule, whatever that is.
     pub custom_step: bool,
@@ -56,15 +56,15 @@ impl std::fmt::Display for WrapWithoutBoard {
 impl std::error::Error for WrapWithoutBoard {}
 
 impl Overrides {
-    /// The board to use in place of `own`.
-    pub fn topology(&self, own: Topology) -> Result<Topology> {
+    /// The board to use in place of `own`, for a pattern of this size.
+    pub fn topology(&self, own: Topology, pattern: Size) -> Result<Topology> {
         let topology = self.board.unwrap_or(own);
         if !self.wrap {
             return Ok(topology);
         }
         let (width, height) = match (topology.is_plane(), self.wrap_size) {
             (false, _) => (topology.width(), topology.height()),
-            (true, Some(size)) => (Some(size.width), Some(size.height)),
+            (true, Some(size)) => (Some(size.width.max(pattern.width)), Some(size.height.max(pattern.height))),
             (true, None) => return Err(WrapWithoutBoard.into()),
         };
         Topology::new(width, height, Edges::TORUS)
@@ -81,7 +81,8 @@ impl Draft {
     pub fn resolve(self, overrides: &Overrides, notices: &mut Vec<String>) -> Result<Pattern> {
         let own_topology = self.own_topology()?;
         let own_rule = Some(RuleSpec::split(self.rule.as_deref().unwrap_or(""))?.0).filter(|rule| !rule.is_empty());
-        let (law, topology) = (law(own_rule, overrides)?, overrides.topology(own_topology)?);
+        let size = if overrides.wrap { self.cells.bounds().map(Rect::size) } else { None };
+        let (law, topology) = (law(own_rule, overrides)?, overrides.topology(own_topology, size.unwrap_or_default())?);
         let mut cells = match self.cells {
             Cells::Layers(layers) => Cells::Layers(states(layers, own_rule, law)?),
             tree => tree,
@@ -129,22 +130,19 @@ fn states(layers: Layers, own_rule: Option<&str>, law: Law) -> Result<Layers> {
         Layers::from(kept.fold(CellSet::EMPTY, |all, (_, cells)| all.union(cells)))
     };
     let Law::Rule(rule) = law else { return Ok(layers) };
-    if own_rule.is_some_and(|name| name.eq_ignore_ascii_case("LifeHistory")) {
-        let beyond = used.iter().find(|&&state| state > 5).map(|&state| (state == 6, state));
-        match beyond {
-            Some((true, _)) => bail!("LifeHistory's state F kills its neighbours, which Life cannot imitate"),
-            Some((false, state)) => bail!("LifeHistory has no state {state}"),
-            None => Ok(only(&[1, 3, 5])),
-        }
-    } else if rule.is_two_state() && matches!(used[..], [CAPITAL_O] | [CAPITAL_B, CAPITAL_O]) {
-        // RLE typed in capitals, where B and O read as states that a two-state rule cannot mean.
-        Ok(only(&[CAPITAL_O]))
-    } else {
-        let highest = layers.highest();
-        (u16::from(highest) < rule.states()).then_some(layers).with_context(|| {
-            format!("it has cells in state {highest}, but the rule {rule} has only {} states", rule.states())
-        })
+    if let Some((name, (_, highest))) = own_rule.and_then(|name| Some((name, marked_rule(name)?))) {
+        ensure!(!used.contains(&6), "{name}'s state F kills its neighbours, which no two-state rule can imitate");
+        ensure!(layers.highest() <= highest, "{name} has no state {}", layers.highest());
+        return Ok(only(&used.iter().copied().filter(|state| state % 2 == 1).collect::<Vec<_>>()));
     }
+    // In a two-state file any capital is alive. But B is dead in RLE that was typed in capitals, and else in doubt.
+    match used[..] {
+        _ if !rule.is_two_state() || !own_rule.is_none_or(rle::is_two_state) => {}
+        [CAPITAL_B, CAPITAL_O] => return Ok(only(&[CAPITAL_O])),
+        [_, ..] if layers.highest() > 1 && !used.contains(&CAPITAL_B) => return Ok(only(&used)),
+        _ => {}
+    }
+    rule.check_has_state(layers.highest()).map(|()| layers)
 }
 
 /// Moves cells onto a bounded board. One of the user's choosing centres the cells whatever size the file claims.

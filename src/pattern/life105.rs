@@ -23,7 +23,7 @@ pub fn read(lines: Lines, mut draft: Draft) -> Result<Draft> {
 /// Takes in a line that starts with `#`, as Life 1.05 and 1.06 both have them. Says whether it was one.
 pub fn read_remark(line: Line, draft: &mut Draft) -> bool {
     let Some(remark) = line.after("#") else { return false };
-    if let Some(rule) = line.after("#R ") {
+    if let Some(rule) = line.value_of("#R") {
         draft.rule = Some(rule.to_string());
     } else if remark.trim().eq_ignore_ascii_case("N") {
         draft.rule = None;

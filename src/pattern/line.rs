@@ -53,6 +53,12 @@ impl<'a> Line<'a> {
         start.eq_ignore_ascii_case(prefix).then_some(rest)
     }
 
+    /// The value after a tag such as `#R`, which needs no space before it. `#Rotated twice` is a comment.
+    pub fn value_of(&self, tag: &str) -> Option<&'a str> {
+        let value = self.after(tag)?.trim_end();
+        (value.starts_with([' ', '\t']) || !value.contains([' ', '\t'])).then_some(value.trim_start())
+    }
+
     pub fn is_blank(&self) -> bool {
         self.text.trim_start().is_empty()
     }

@@ -40,9 +40,13 @@ pub fn read(lines: Lines, mut draft: Draft) -> Result<Draft> {
     for line in lines {
         match line.text.trim_start().as_bytes() {
             [] | [b'[', ..] => {}
-            [b'#', b'R' | b'r', b' ', ..] => draft.rule = line.after("#R ").map(str::to_string),
-            [b'#', b'G' | b'g', b' ', ..] => draft.generation = line.generation(&line.text.trim_start()[3..])?,
-            [b'#', ..] => draft.notes.add_tagged(&line.text.trim_start()[1..]),
+            [b'#', remark @ ..] => match (line.value_of("#R"), line.value_of("#G")) {
+                (Some(rule), _) => draft.rule = Some(rule.to_string()),
+                (_, Some(generation)) if !remark.get(1).is_some_and(u8::is_ascii_alphabetic) => {
+                    draft.generation = line.generation(generation)?
+                }
+                _ => draft.notes.add_tagged(&line.text.trim_start()[1..]),
+            },
             [b'0'..=b'9', ..] => reader.add_branch(line, draft.rule.as_deref())?,
             _ => reader.nodes.push(Node::Block(read_block(line)?)),
         }

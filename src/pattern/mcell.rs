@@ -10,7 +10,10 @@ pub fn read(lines: Lines, mut draft: Draft, capacity: Capacity) -> Result<Draft>
     let mut body = rle::Body::new(capacity);
     let (mut board, mut edges) = (None, Edges::Dead);
     for line in lines {
-        if let Some(runs) = line.after("#L ") {
+        if let Some(runs) = line.after("#L").filter(|runs| runs.starts_with([' ', '\t'])) {
+            let is_two_state = draft.rule.as_deref().is_none_or(rle::is_two_state);
+            body.letters =
+                if is_two_state { rle::Letters::AllAlive } else { rle::Letters::States { first_prefix: b'a' } };
             body.read(line, line.text.len() - runs.len())?;
         } else if let Some(rule) = line.after("#GOLLY").or(line.after("#RULE")) {
             draft.rule.get_or_insert(rule.trim().to_string());

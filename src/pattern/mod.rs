@@ -5,6 +5,7 @@
 
 mod draft;
 mod format;
+mod header;
 pub mod library;
 mod life105;
 mod life106;

@@ -36,11 +36,13 @@ pub fn read(lines: Lines, mut draft: Draft) -> Result<Draft> {
 
 /// Adds one row of a picture, and returns its width.
 pub fn read_row(line: Line, start: Cell, cells: &mut CellSetBuilder) -> Result<i64> {
-    let row = line.text.trim_end().as_bytes();
+    // A space is a dead cell, but tabs only indent.
+    let row = line.text.trim_start_matches('\t');
+    let (indent, row) = (line.text.len() - row.len(), row.trim_end().as_bytes());
     for (chunk, bytes) in row.chunks(64).enumerate() {
         let is_live = |byte: &u8| matches!(byte, b'O' | b'o' | b'*');
         if let Some(x) = bytes.iter().position(|byte| !(is_live(byte) | matches!(byte, b'.' | b' '))) {
-            return Err(line.unexpected(64 * chunk + x, "'.', 'O' or '*'"));
+            return Err(line.unexpected(indent + 64 * chunk + x, "'.', 'O' or '*'"));
         }
         let bits = bytes.iter().enumerate().fold(0, |bits, (x, byte)| bits | u64::from(is_live(byte)) << x);
         cells.add_bits(start.moved(64 * chunk as i64, 0), bits);

@@ -9,13 +9,21 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use flate2::bufread::MultiGzDecoder;
 
 use super::line::{Line, SyntaxError};
-use super::{
-    Capacity, Draft, Notes, TableFile, TableLayout, library, life105, life106, macrocell, mcell, plaintext, rle,
-};
-use crate::text::{decode, numbered_lines, shortened};
+use super::{Capacity, Draft, Notes, TableFile, header, library, life105, life106, macrocell, mcell, plaintext, rle};
+use crate::text::{decode_lossily, numbered_lines, shortened};
 
 const MAX_FILE_BYTES: u64 = 1 << 30;
 const TOO_LARGE: &str = "a pattern file may be at most 1 GiB, unzipped";
+
+/// Where a file has a mark, the mark, and what that makes it.
+const OTHER_FILES: [(usize, &[u8], &str); 6] = [
+    (0, b"PK\x03\x04", "a zip archive; unpack it and open a pattern from it"),
+    (8, b"DUCK", "a DuckDB database; open it with --db"),
+    (0, b"\x89PNG", "a PNG picture, which ducklife writes but cannot read"),
+    (0, b"GIF87a", "a GIF picture, which ducklife writes but cannot read"),
+    (0, b"GIF89a", "a GIF picture, which ducklife writes but cannot read"),
+    (0, b"\xff\xd8\xff", "a JPEG picture, and no pattern"),
+];
 
 pub enum Contents {
     Draft(Draft),
@@ -72,9 +80,12 @@ fn parse_unzipped(bytes: &[u8], capacity: Capacity) -> Result<Contents> {
     if bytes.starts_with(b"PAR1") {
         return Ok(Contents::Table(TableFile::parquet(bytes)?));
     }
-    ensure!(!bytes.starts_with(b"PK\x03\x04"), "this is a zip archive; unpack it and open a pattern from it");
-    ensure!(bytes.get(8..12) != Some(b"DUCK"), "this is a DuckDB database; open it with --db");
-    let text = decode(bytes);
+    if let Some((.., refusal)) = OTHER_FILES.iter().find(|(at, mark, _)| bytes.get(*at..at + mark.len()) == Some(mark))
+    {
+        bail!("this is {refusal}");
+    }
+    let (text, is_lossy) = decode_lossily(bytes);
+    ensure!(!text.bytes().take(1024).any(|byte| byte == 0), "this is a binary file, and in no format for patterns");
     let all_lines = || numbered_lines(&text).map(|(number, text)| Line { number, text });
     let (kind, start) = recognise(all_lines())?;
 
@@ -92,7 +103,13 @@ fn parse_unzipped(bytes: &[u8], capacity: Capacity) -> Result<Contents> {
         Kind::Life106 => life106::read(lines, draft)?,
         Kind::Macrocell => macrocell::read(lines, draft)?,
         Kind::MCell => mcell::read(lines, draft, capacity)?,
-        Kind::Csv(layout) => return Ok(Contents::Table(TableFile::csv(all_lines().skip(start - 1), layout)?)),
+        Kind::Csv(separator) => {
+            let header = all_lines().nth(start - 1).map_or("", |line| line.text);
+            let table = &text[header.as_ptr().addr() - text.as_ptr().addr()..];
+            let is_damaged = is_lossy && table.contains(char::REPLACEMENT_CHARACTER);
+            ensure!(!is_damaged, "it is not UTF-8, so its text would be damaged; save it as CSV in UTF-8");
+            return Ok(Contents::Table(TableFile::csv(table, header, separator)?));
+        }
     }))
 }
 
@@ -104,7 +121,8 @@ enum Kind {
     Life106,
     Macrocell,
     MCell,
-    Csv(TableLayout),
+    /// With its separator.
+    Csv(char),
 }
 
 impl Kind {
@@ -121,9 +139,16 @@ impl Kind {
             ("#MCell", Kind::MCell),
         ];
         let marked = marks.iter().find(|(mark, _)| line.after(mark).is_some()).map(|&(_, kind)| kind);
-        marked
-            .or(rle::is_header(line).then_some(Kind::Rle))
-            .or_else(|| TableLayout::of_header(line.text).map(Kind::Csv))
+        marked.or(rle::is_header(line).then_some(Kind::Rle))
+    }
+
+    /// CSV, if `line` names x and y and is no comment or title that merely mentions them.
+    fn headed_by(line: Line, next: Option<&Line>) -> Option<Kind> {
+        let separator = header::separator_between_x_and_y(line.text)?;
+        let is_row = |next: &Line| !is_comment(next.text) && header::is_header_of(line.text, next.text);
+        let is_header = next.is_none_or(|next| Kind::announced_by(*next).is_none())
+            && (!is_comment(line.text) || next.is_some_and(is_row));
+        is_header.then_some(Kind::Csv(separator))
     }
 
     /// The format that a line of cells with no header looks most like.
@@ -145,19 +170,22 @@ impl Kind {
 /// The format, and the number of the line that showed it.
 fn recognise<'a>(lines: impl Iterator<Item = Line<'a>>) -> Result<(Kind, usize)> {
     let (mut prose_lines, mut title, mut is_placed, mut is_empty) = (0, "", false, true);
-    for line in lines.filter(|line| !line.is_blank_row()) {
+    let mut lines = lines.filter(|line| !line.is_blank_row()).peekable();
+    while let Some(line) = lines.next() {
         let text = line.text.trim_start();
         is_empty = false;
-        if let Some(kind) = Kind::announced_by(line) {
+        if let Some(kind) = Kind::announced_by(line).or_else(|| Kind::headed_by(line, lines.peek())) {
             return Ok((kind, line.number));
-        } else if text.starts_with(['#', '!']) {
+        } else if is_comment(text) {
             is_placed |= text.starts_with("#P");
-        } else if is_prose(text) {
+        } else if let Some(missing) = header::lacks_a_coordinate(text, lines.peek().map(|row| row.text)) {
+            bail!("the header '{}' must name the columns x and y, but has no {missing}", shortened(text, 60));
+        } else if is_prose(text) || is_dblife_offset(text) {
             (prose_lines, title) = (prose_lines + 1, text);
         } else if prose_lines <= 1 {
             // Under "row,col" the first number is not x.
             ensure!(
-                !TableLayout::is_header_of(title, text),
+                !header::is_header_of(title, text),
                 "the header '{}' must name the columns x and y",
                 shortened(title, 60)
             );
@@ -169,6 +197,16 @@ fn recognise<'a>(lines: impl Iterator<Item = Line<'a>>) -> Result<(Kind, usize)>
     bail!(
         "no pattern found; expected RLE, plaintext, Life 1.05 or 1.06, macrocell, Parquet, or CSV with columns x and y"
     )
+}
+
+fn is_comment(text: &str) -> bool {
+    text.trim_start().starts_with(['#', '!'])
+}
+
+/// David Bell's collections start a picture with keys that move his editor's cursor, such as `4k2h@!`.
+fn is_dblife_offset(text: &str) -> bool {
+    let keys = text.trim_end().strip_suffix("@!");
+    keys.is_some_and(|keys| keys.chars().all(|key| key.is_ascii_digit() || "hjkl".contains(key)))
 }
 
 /// Tells words from a row of cells, even a mistyped one, which must get an error and not be skipped as a title.

@@ -2,15 +2,33 @@
 
 use std::io::Write;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 
 use super::line::{Line, Lines};
 use super::{Capacity, Cells, Draft, Law, Pattern, Place};
 use crate::geometry::{Cell, CellSetBuilder, Layers, MAX_COORDINATE, Run, Size, Topology};
+use crate::rule::{Rule, RuleSpec, marked_rule};
 
 const LINE_LENGTH: usize = 70;
-/// States are the letters A to X, after one of p to y for each further 24.
 const LETTERS: u8 = 24;
+
+/// What the letters other than `b` and `o` stand for.
+#[derive(Clone, Copy)]
+pub enum Letters {
+    /// The states are A to X, after one of ten prefixes for each further 24.
+    States {
+        first_prefix: u8,
+    },
+    /// A to X are states, for the caller to make sense of, and the rest are live cells.
+    OthersAlive,
+    AllAlive,
+}
+
+/// Whether a file's rule is known to have only two states, and no marks.
+pub fn is_two_state(rule: &str) -> bool {
+    let rule = rule.split(':').next().unwrap_or_default().trim();
+    marked_rule(rule).is_none() && rule.parse::<Rule>().is_ok_and(|rule| rule.is_two_state())
+}
 
 pub fn is_header(line: Line) -> bool {
     line.after("x").is_some_and(|rest| rest.trim_start().starts_with('='))
@@ -31,13 +49,18 @@ pub fn read(lines: Lines, mut draft: Draft, capacity: Capacity) -> Result<Draft>
                     _ => {}
                 }
             }
-        } else if let Some(rule) = line.text.trim_start().strip_prefix("#r ") {
+        } else if let Some(place) = line.after("#P").or(line.after("#R")).and_then(|place| line.cell(place).ok()) {
+            corner.get_or_insert(place);
+        } else if let Some(rule) = stated_rule(line) {
             draft.rule = Some(rule.to_string());
         } else if let Some(note) = line.after("#") {
             draft.notes.add_tagged(note);
         } else if is_header(line) {
             ensure!(!body.is_started, line.error("a second pattern starts before the first has ended with !"));
             size = read_header(line, &mut draft)?;
+            if draft.rule.as_deref().is_none_or(is_two_state) {
+                body.letters = Letters::OthersAlive;
+            }
         } else {
             let comment = body.read(line, 0)?;
             if !comment.trim().is_empty() {
@@ -56,23 +79,34 @@ pub fn read(lines: Lines, mut draft: Draft, capacity: Capacity) -> Result<Draft>
     Ok(Draft { cells: Cells::Layers(layers), place, ..draft })
 }
 
+/// The rule of a `#r` line. `#R` may be anything, and counts only if it is a rule.
+fn stated_rule(line: Line<'_>) -> Option<&str> {
+    line.value_of("#r").filter(|rule| line.text.trim_start().starts_with("#r") || rule.parse::<RuleSpec>().is_ok())
+}
+
+/// Reads `x = 3, y = 3, rule = B3/S23`. Other programs add keys of their own, and sizes below zero.
 fn read_header(line: Line, draft: &mut Draft) -> Result<Size> {
+    const SEPARATORS: [char; 5] = [' ', '\t', '=', ',', ';'];
     let text = line.text.split('#').next().unwrap_or_default();
     let (sizes, rule) = text.split_at(text.to_ascii_lowercase().find("rule").unwrap_or(text.len()));
-    if let Some(rule) = rule.get(4..) {
-        draft.rule = Some(rule.trim_matches([' ', '\t', '=', ',', ';']).to_string());
+    if let Some(rest) = rule.get(4..).map(|rest| rest.trim_matches(SEPARATORS)) {
+        // A rule may have commas, spaces and a closing `==` of its own, so it ends at the next key.
+        let next_key = rest.split_once('=').and_then(|(before, _)| before.trim_end().rfind(SEPARATORS));
+        draft.rule = Some(rest[..next_key.unwrap_or(rest.len())].trim_matches(SEPARATORS).to_string());
     }
-    let fields = sizes.split([' ', '\t', '=', ',', ';']).filter(|field| !field.is_empty());
-    if let ["x" | "X", width, "y" | "Y", height] = fields.collect::<Vec<_>>()[..]
-        && let (Ok(width @ 0..=MAX_COORDINATE), Ok(height @ 0..=MAX_COORDINATE)) = (width.parse(), height.parse())
+    let fields = sizes.split(SEPARATORS).filter(|field| !field.is_empty());
+    if let ["x" | "X", width, "y" | "Y", height, ref others @ ..] = fields.collect::<Vec<_>>()[..]
+        && others.len().is_multiple_of(2)
+        && let (Ok(width @ ..=MAX_COORDINATE), Ok(height @ ..=MAX_COORDINATE)) = (width.parse(), height.parse())
     {
-        return Ok(Size { width, height });
+        return Ok(Size { width: width.max(0), height: height.max(0) });
     }
     Err(line.error("expected a header such as x = 3, y = 3, rule = B3/S23"))
 }
 
 /// The runs of a pattern, read a line at a time.
 pub struct Body {
+    pub letters: Letters,
     layers: Vec<CellSetBuilder>,
     next: Cell,
     /// The digits read so far of the next run's length.
@@ -86,20 +120,35 @@ pub struct Body {
 impl Body {
     pub fn new(capacity: Capacity) -> Self {
         let layers = vec![CellSetBuilder::default()];
-        Self { layers, next: Cell::default(), count: 0, population: 0, capacity, is_started: false, is_finished: false }
+        let letters = Letters::States { first_prefix: b'p' };
+        Self {
+            letters,
+            layers,
+            next: Cell::default(),
+            count: 0,
+            population: 0,
+            capacity,
+            is_started: false,
+            is_finished: false,
+        }
     }
 
     /// Reads `line` from `offset` on, and returns what follows a closing `!`.
     pub fn read<'a>(&mut self, line: Line<'a>, mut offset: usize) -> Result<&'a str> {
         self.is_started = true;
         let bytes = line.text.as_bytes();
+        // In MCell's files it is a prefix.
+        let b_is_dead = !matches!(self.letters, Letters::States { first_prefix: b'a' });
         loop {
-            offset += self.read_short_runs(&bytes[offset..]).map_err(|error| line.error(error))?;
+            if b_is_dead {
+                offset += self.read_short_runs(&bytes[offset..]).map_err(|error| line.error(error))?;
+            }
             let Some(&byte) = bytes.get(offset) else { return Ok("") };
+            let byte = if b_is_dead && byte == b'b' { b'.' } else { byte };
             let length = self.count.max(1);
             match byte {
                 b'0'..=b'9' => self.count = self.count.saturating_mul(10).saturating_add((byte - b'0').into()),
-                b'b' | b'.' => (self.next.x, self.count) = (self.next.x.saturating_add(length), 0),
+                b'.' => (self.next.x, self.count) = (self.next.x.saturating_add(length), 0),
                 b'$' => (self.next, self.count) = (Cell::new(0, self.next.y.saturating_add(length)), 0),
                 b'!' => {
                     self.is_finished = true;
@@ -107,7 +156,10 @@ impl Body {
                 }
                 b' ' | b'\t' => {}
                 _ => {
-                    let state = state(bytes, &mut offset).ok_or_else(|| line.unexpected(offset, "b, o, $ or !"))?;
+                    let state = self
+                        .letters
+                        .state(bytes, &mut offset)
+                        .ok_or_else(|| line.unexpected(offset, "b, o, $ or !"))?;
                     self.add(state, length).map_err(|error| line.error_at(offset, error))?;
                 }
             }
@@ -170,22 +222,30 @@ impl Body {
     }
 }
 
-/// The state whose letters start at `offset`, which is left on the last of them.
-#[inline]
-fn state(bytes: &[u8], offset: &mut usize) -> Option<u8> {
-    match (bytes[*offset], bytes.get(*offset + 1)) {
-        (prefix @ b'p'..=b'y', Some(letter @ b'A'..=b'X')) => {
-            *offset += 1;
-            ((prefix - b'o') * LETTERS).checked_add(letter - b'A' + 1)
+impl Letters {
+    /// The state whose letters start at `offset`, which is left on the last of them.
+    #[inline]
+    fn state(self, bytes: &[u8], offset: &mut usize) -> Option<u8> {
+        match (self, bytes[*offset], bytes.get(*offset + 1)) {
+            (Letters::AllAlive, letter, _) => letter.is_ascii_alphabetic().then_some(1),
+            (Letters::States { first_prefix }, prefix, Some(letter @ b'A'..=b'X'))
+                if prefix.wrapping_sub(first_prefix) < 10 =>
+            {
+                *offset += 1;
+                ((prefix - first_prefix + 1) * LETTERS).checked_add(letter - b'A' + 1)
+            }
+            (_, letter @ b'A'..=b'X', _) => Some(letter - b'A' + 1),
+            (_, b'o'..=b'y', _) | (Letters::OthersAlive, b'a'..=b'z' | b'Y' | b'Z', _) => Some(1),
+            _ => None,
         }
-        (b'o'..=b'y', _) => Some(1),
-        (letter @ b'A'..=b'X', _) => Some(letter - b'A' + 1),
-        _ => None,
     }
 }
 
 pub fn write(pattern: &Pattern, out: &mut dyn Write) -> Result<()> {
     let layers = pattern.cells.layers(Capacity::Memory)?;
+    if let Law::Rule(rule) = pattern.law {
+        rule.check_has_state(layers.highest()).context("no program could read it")?;
+    }
     let origin = pattern.topology.golly_origin();
     let (corner, size) = layers.bounds().map_or((origin, Size::default()), |bounds| (bounds.min, bounds.size()));
     // Golly heeds this line only at the very top.

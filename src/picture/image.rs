@@ -85,9 +85,14 @@ impl Animation {
 
     /// The numbers of generations to advance between frames, to spread the frames over a run.
     pub fn strides(generations: u64) -> impl Iterator<Item = u64> {
-        // An odd stride keeps oscillators of period 2 blinking.
+        // Two odd strides in turn have no common divisor, so no oscillator looks still, and blinkers always blink.
         let stride = generations.div_ceil(Self::MAX_FRAMES) | 1;
-        (0..generations.div_ceil(stride)).map(move |frame| stride.min(generations - frame * stride))
+        let mut left = generations;
+        [stride, if stride == 1 { 1 } else { stride + 2 }].into_iter().cycle().map_while(move |stride| {
+            let stride = stride.min(left);
+            left -= stride;
+            (stride > 0).then_some(stride)
+        })
     }
 
     pub fn add(&mut self, pattern: &Pattern, palette: Palette) {

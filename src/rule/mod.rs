@@ -4,7 +4,7 @@ mod hensel;
 mod notation;
 
 pub(crate) use hensel::{SHAPES, images};
-pub use notation::{NAMED_RULES, RuleSpec};
+pub use notation::{NAMED_RULES, RuleSpec, marked_rule};
 
 /// A 3x3 block read row by row, its top-left cell in the highest of nine bits.
 pub type Neighbourhood = u16;
@@ -64,6 +64,15 @@ impl Rule {
         self.states == 2
     }
 
+    pub fn check_has_state(&self, state: u8) -> anyhow::Result<()> {
+        let states = self.states;
+        anyhow::ensure!(
+            u16::from(state) < states,
+            "it has cells in state {state}, but the rule {self} has only {states} states"
+        );
+        Ok(())
+    }
+
     pub fn is_life(&self) -> bool {
         *self == Rule::life()
     }
@@ -76,6 +85,18 @@ impl Rule {
     /// Whether turning or mirroring a pattern leaves its fate the same.
     pub fn is_isotropic(&self) -> bool {
         (0..512).all(|block| images(block).into_iter().all(|image| self.lives(image) == self.lives(block)))
+    }
+
+    /// Whether the cells are hexagons, which a pattern can be turned and mirrored on in twelve ways.
+    pub fn is_hexagonal(&self) -> bool {
+        // The neighbours in order round the hexagon: NW, N, E, SE, S, W.
+        const RING: [usize; 6] = [8, 7, 3, 0, 1, 5];
+        let image = |block: Neighbourhood, to: fn(usize) -> usize| {
+            (0..6).fold(block & CENTRE, |image, at| image | (block >> RING[at] & 1) << RING[to(at)])
+        };
+        let images = |block| [image(block, |at| (at + 1) % 6), image(block, |at| 5 - at)];
+        !self.is_isotropic()
+            && (0..512).all(|block| images(block).map(|image| self.lives(image)) == [self.lives(block); 2])
     }
 
     fn counts_among(&self, neighbours: Neighbourhood) -> Option<Totalistic> {

@@ -48,9 +48,15 @@ pub const NAMED_RULES: &[(&str, &str, &str)] = &[
     ("Bloomerang", "234/34678/24", "Generations: soft swirling blooms"),
 ];
 
-/// The letter that ends a rule, the neighbours that count, and the length of its MAP in bytes.
-const NEIGHBOURHOODS: [(&str, Neighbourhood, usize); 3] =
-    [("", MOORE, 64), ("H", HEXAGONAL, 16), ("V", VON_NEUMANN, 4)];
+/// The letter that ends a rule, the neighbours that count, and the bits of a block in the order that indexes its MAP.
+const NEIGHBOURHOODS: [(&str, Neighbourhood, &[u32]); 3] = [
+    ("", MOORE, &[8, 7, 6, 5, 4, 3, 2, 1, 0]),
+    ("H", HEXAGONAL, &[1, 0, 5, 4, 3, 8, 7]),
+    ("V", VON_NEUMANN, &[7, 5, 4, 3, 1]),
+];
+
+/// Suffixes that give a two-state rule further states, to mark cells with, and the highest of those.
+const MARKINGS: [(&str, u8); 2] = [("history", 6), ("super", 25)];
 
 const BASE64: GeneralPurpose = GeneralPurpose::new(
     &base64::alphabet::STANDARD,
@@ -100,11 +106,26 @@ impl FromStr for Rule {
     }
 }
 
+/// For a rule such as `LifeHistory` or `B36/S23Super`: the two-state rule beneath it, and its highest state.
+pub fn marked_rule(text: &str) -> Option<(Rule, u8)> {
+    MARKINGS.into_iter().find_map(|(suffix, highest)| {
+        let (base, end) = text.split_at_checked(text.len().checked_sub(suffix.len())?)?;
+        let base = end.eq_ignore_ascii_case(suffix).then(|| parse_unmarked(base).ok())??;
+        base.is_two_state().then_some((base, highest))
+    })
+}
+
 fn parse(text: &str) -> Result<Rule> {
+    marked_rule(text).map_or_else(|| parse_unmarked(text), |(rule, _)| Ok(rule))
+}
+
+fn parse_unmarked(text: &str) -> Result<Rule> {
     let squeezed: String = text.to_lowercase().split_whitespace().collect();
     let is_larger_than_life = squeezed.starts_with(['r', 'R']) && squeezed.contains(",c");
     if let Some(notation) = named(text) {
-        parse(notation)
+        parse_unmarked(notation)
+    } else if squeezed.strip_prefix('w').is_some_and(|number| number.parse::<u8>().is_ok()) {
+        bail!("Wolfram's one-dimensional rules are not supported")
     } else if is_larger_than_life {
         bail!("Larger than Life rules are not supported")
     } else if squeezed.starts_with("map") {
@@ -121,7 +142,7 @@ fn parse(text: &str) -> Result<Rule> {
 fn named(text: &str) -> Option<&'static str> {
     let key = |name: &str| name.to_lowercase().replace('&', "and").replace(|c: char| !c.is_alphanumeric(), "");
     match key(text).as_str() {
-        "conway" | "conwayslife" | "lifehistory" => Some("B3/S23"),
+        "conway" | "conwayslife" => Some("B3/S23"),
         typed => NAMED_RULES.iter().find(|named| key(named.0) == typed).map(|named| named.1),
     }
 }
@@ -180,7 +201,11 @@ fn arrangements(mut field: &str, neighbours: Neighbourhood) -> Result<[bool; 512
         let excluding = letters.is_empty() || letters.starts_with('-');
         let mut listed = Vec::new();
         for letter in letters.strip_prefix('-').unwrap_or(letters).chars() {
-            let known = hensel::letters(count).find(|known| known.0 == letter && neighbours == MOORE);
+            ensure!(
+                neighbours == MOORE,
+                "letters after a count are not supported in H and V rules, only in plain ones"
+            );
+            let known = hensel::letters(count).find(|known| known.0 == letter);
             listed.extend(hensel::images(known.with_context(|| format!("'{letter}' cannot follow {count}"))?.1));
         }
         for block in (0..512).filter(|block: &Neighbourhood| block.count_ones() == count) {
@@ -195,9 +220,10 @@ fn parse_map(text: &str) -> Result<Rule> {
     let readings = [Some((text, "2")), text.rsplit_once('/')].into_iter().flatten();
     for (digits, states) in readings {
         let Ok(bytes) = BASE64.decode(digits) else { continue };
-        let Some((_, neighbours, _)) = NEIGHBOURHOODS.iter().find(|known| known.2 == bytes.len()) else { continue };
-        let used = (0..9).rev().filter(|bit| (neighbours | CENTRE) >> bit & 1 == 1);
-        let index = |block| used.clone().fold(0, |index, bit| 2 * index + usize::from(block >> bit & 1u16));
+        let Some((.., bits)) = NEIGHBOURHOODS.iter().find(|known| 1 << known.2.len() == 8 * bytes.len()) else {
+            continue;
+        };
+        let index = |block| bits.iter().fold(0, |index, bit| 2 * index + usize::from(block >> bit & 1u16));
         return with_states(Rule::from_fn(|block| bytes[index(block) / 8] << (index(block) % 8) >= 128), states);
     }
     bail!("MAP must be followed by 86, 22 or 6 digits of base64")
@@ -294,6 +320,8 @@ mod tests {
             ("B2z/S", "'z' cannot follow 2"),
             ("B3/B2", "found 'b'"),
             ("MAPabc", "base64"),
+            ("W22", "one-dimensional"),
+            ("B2o/S2m34H", "not supported in H and V rules"),
         ] {
             let error = format!("{:#}", text.parse::<Rule>().unwrap_err());
             assert!(error.contains(reason), "{error}");

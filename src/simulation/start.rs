@@ -138,7 +138,7 @@ impl Start {
     }
 
     fn resume(&self, database: &mut Database) -> Result<()> {
-        let topology = self.overrides.topology(database.board().topology)?;
+        let topology = self.overrides.topology(database.board().topology, Default::default())?;
         let is_withheld = matches!(database.board().choice, StepChoice::Withheld(_));
         ensure!(
             is_withheld || !matches!(self.step, Some(StepRequest::Stored)),

@@ -115,3 +115,10 @@ fn identify_names_each_kind_and_goes_on_past_a_bad_file() {
     assert_eq!(facts, expected);
     assert_eq!(rows[3]["census"], "8 block, 6 glider, 4 beehive, 4 blinker, 1 boat, 1 loaf, 1 ship");
 }
+
+#[test]
+fn a_hexagonal_object_has_one_apgcode_however_it_lies() {
+    for cells in ["2o!", "o$o!", "o$bo!"] {
+        assert_mentions(Sandbox::new().ok(&format!("echo '{cells}' | ducklife identify - --rule B2/S34H")), "xp2_3 ");
+    }
+}

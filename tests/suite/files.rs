@@ -46,6 +46,70 @@ fn small_inputs_that_other_programs_get_wrong() {
 }
 
 #[test]
+fn a_rule_or_a_place_counts_however_its_line_is_spaced() {
+    for text in ["[M2]\n#RB36/S23\n*$", "#Life 1.05\n#R23/36\n*", "#r\t23/36\nx = 1, y = 1\no!", "#r23/36\no!"] {
+        assert_eq!(try_read(text).unwrap().law.to_string(), "B36/S23", "{text}");
+    }
+    assert_eq!(try_read("[M2]\n#G12\n#Rotated twice\n#Glider\n*$").unwrap().generation, 12);
+    for line in ["#P -5 7", "#R -5 7", "#P 1 1\n#CXRLE Pos=-5,7", "#CXRLE Pos=-5,7\n#R 1 1"] {
+        assert_eq!(read(&format!("{line}\nx = 1, y = 1\no!")), cells_at(&[(-5, 7)]), "{line}");
+    }
+}
+
+#[test]
+fn a_hexagonal_map_is_not_mirrored() {
+    let later = jumped(try_read("x = 1, y = 1, rule = MAPIIAAAAAAAAAAAAAAAAAAAA\no!").unwrap(), 1, &Default::default());
+    assert_eq!(cells_of(&later).at_origin(), picture("O.\n.O"));
+}
+
+#[test]
+fn mcell_has_prefixes_of_its_own_and_in_two_states_any_letter_is_alive() {
+    let layers = |text| layers_of(&try_read(text).unwrap());
+    assert_eq!(layers("#MCell\n#RULE 345/2/60\n#L AbA.2aX"), layers("x = 5, y = 1, rule = 345/2/60\nAqA.2pX!"));
+    assert_eq!(read("#MCell\n#RULE 23/3\n#L AB.2C"), picture("OO.OO"));
+}
+
+#[test]
+fn what_other_programs_and_people_write_is_read() {
+    for start in [
+        "#C phase, x, y\nx = 3, y = 3",
+        "#C phase, x, y\n#C 1, 2, 3",
+        "A glider, x, y\nx = 3, y = 3, rule = Life",
+        "x=3, y=3, h=-1, v=0",
+        "x = -3, y = -3",
+        "x = 3, y = 1, skip = 10, fps = 5",
+        "x = 3, y = 3, rule = B3/S23, skip = 10",
+    ] {
+        assert_eq!(read(&format!("{start}\nbo$2bo$3o!")), picture(GLIDER), "{start}");
+    }
+    for text in ["\t.O.\n\t..O\n\tOOO", "!a glider\n4k2h@!\n.O\n..O\nOOO", "x = 3, y = 3\nbz$2bY$aKC!"] {
+        assert_eq!(read(text), picture(GLIDER), "{text}");
+    }
+    assert_eq!(read("#,x,y\n1,5,6"), cells_at(&[(5, 6)]));
+    for (rule, base) in [("B3/S23History", "B3/S23"), ("LifeSuper", "B3/S23"), ("b36/s23super", "B36/S23")] {
+        let pattern = try_read(&format!("x = 5, y = 1, rule = {rule}\nABCDE!")).unwrap();
+        assert_eq!((cells_of(&pattern), pattern.law.to_string()), (picture("O.O.O"), base.to_string()));
+    }
+    assert_eq!(read("x = 3, y = 1, rule = LifeSuper\nGHpA!"), picture("O.O"));
+}
+
+#[test]
+fn a_picture_is_refused_as_one() {
+    Sandbox::new().fails("ducklife run glider -o a.png && ducklife run a.png", 1, "PNG picture");
+}
+
+#[test]
+fn a_gif_that_skips_generations_still_shows_an_oscillator_moving() {
+    let sandbox = Sandbox::new();
+    for run in ["pulsar -g 1500", "pentadecathlon -g 7500"] {
+        sandbox.ok(&format!("ducklife jump {run} -o a.gif"));
+        let frames = gif::DecodeOptions::new().read_info(std::io::Cursor::new(sandbox.read("a.gif"))).unwrap();
+        let frames: std::collections::HashSet<_> = frames.into_iter().map(|frame| frame.unwrap().buffer).collect();
+        assert!(frames.len() >= 3, "{run}");
+    }
+}
+
+#[test]
 fn what_is_no_pattern_gets_an_error_that_says_where_or_why() {
     for (text, cause) in [
         ("2o?o!", "test:1:3: expected b, o, $ or ! but found '?'"),
@@ -66,6 +130,11 @@ fn what_is_no_pattern_gets_an_error_that_says_where_or_why() {
         (" \r\n\n", "empty"),
         ("row,col\n1,2\n", "must name the columns x and y"),
         ("row,col\n,\n1,2\n", "must name the columns x and y"),
+        ("x,z\n1,2\n", "has no y"),
+        ("id;Y\n1;2\n", "has no x"),
+        ("x\n1\n2\n", "has no y"),
+        ("x = 2, y = 1, rule = LifeSuper\nAF!", "state F"),
+        ("x = 1, y = 1, rule = /2/3\nz!", "found 'z'"),
         ("#C nothing else", "no pattern"),
         ("It was the best of times,\nit was the worst of times\n...\nO\n", "no pattern"),
         ("x = 1, y = 1, rule = B013/S2\no!", "B0"),

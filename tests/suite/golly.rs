@@ -43,7 +43,7 @@ fn check_collection(most_cells: u128) -> usize {
             Err(error) => {
                 let message = format!("{error:#}");
                 assert!(
-                    ["rule tables", "B0", "Larger than Life"].iter().any(|reason| message.contains(reason)),
+                    ["rule tables", "B0", "Larger than Life", "Wolfram"].iter().any(|reason| message.contains(reason)),
                     "{message}"
                 );
                 return false;
