@@ -31,7 +31,7 @@ SELECT x, y, count(*) AS generations FROM {history} GROUP BY x, y;
 
 -- The board as still lifes, oscillators, spaceships and what has not settled.
 CREATE OR REPLACE VIEW memory.main.objects AS
-SELECT unnest(ducklife_objects(xs, ys, {law})::JSON::STRUCT(
+SELECT unnest(ducklife_objects(xs, ys, {rule})::JSON::STRUCT(
   name VARCHAR, apgcode VARCHAR, kind VARCHAR, period INTEGER, dx INTEGER, dy INTEGER, x INTEGER, y INTEGER,
   population BIGINT
 )[], recursive := true)

@@ -29,7 +29,7 @@ pub enum Identity {
     },
 }
 
-struct Subject<'a> {
+struct Specimen<'a> {
     start: &'a CellSet,
     rule: &'a Rule,
     topology: Topology,
@@ -38,9 +38,9 @@ struct Subject<'a> {
 
 /// Watches a pattern for at most `limit` generations.
 pub fn identify(start: &CellSet, rule: &Rule, topology: Topology, limit: u64, cancel: &Cancel) -> Result<Identity> {
-    let subject = Subject { start, rule, topology, cancel };
+    let specimen = Specimen { start, rule, topology, cancel };
     // The board is seen only every few generations, so it is compared with each of the first few.
-    let first = (0..Stepper::STRIDE).map(|generation| subject.after(start, generation)).collect::<Result<Vec<_>>>()?;
+    let first = (0..Stepper::STRIDE).map(|generation| specimen.after(start, generation)).collect::<Result<Vec<_>>>()?;
     let first_populations: Vec<_> = first.iter().map(CellSet::population).collect();
     let mut stepper = Stepper::new(start, rule, topology);
     let (mut populations, mut next_census, mut may_repeat) = (vec![start.population()], 8, true);
@@ -53,9 +53,9 @@ pub fn identify(start: &CellSet, rule: &Rule, topology: Topology, limit: u64, ca
             let now = stepper.cells();
             let mut earlier = (0..Stepper::STRIDE).rev();
             if let Some(motion) =
-                earlier.find_map(|then| subject.motion(&first[then as usize], &now, generation - then))
+                earlier.find_map(|then| specimen.motion(&first[then as usize], &now, generation - then))
             {
-                match subject.species(motion.period)? {
+                match specimen.species(motion.period)? {
                     Some(species) => return Ok(Identity::Periodic(species)),
                     // The start only leads into this cycle.
                     None => may_repeat = false,
@@ -65,7 +65,7 @@ pub fn identify(start: &CellSet, rule: &Rule, topology: Topology, limit: u64, ca
         let is_last = generation >= limit || population > most_cells;
         if (generation >= next_census || is_last) && has_steady_rhythm(&populations) {
             next_census = generation + generation / 2;
-            if let Some(identity) = subject.settled(&stepper.cells(), generation)? {
+            if let Some(identity) = specimen.settled(&stepper.cells(), generation)? {
                 return Ok(identity);
             }
         } else if generation >= next_census {
@@ -79,7 +79,7 @@ pub fn identify(start: &CellSet, rule: &Rule, topology: Topology, limit: u64, ca
             next_forecast = 2 * generation;
             let mut forecast = steady_growth(&populations).into_iter().flatten();
             if let Some((generation, population)) = forecast.find(|&(at, cells)| at >= limit || cells > most_cells)
-                && subject.after(start, generation)?.population() == population
+                && specimen.after(start, generation)?.population() == population
             {
                 return Ok(Identity::Unknown { generation, population });
             }
@@ -109,10 +109,10 @@ fn steady_gain(populations: &[u64], period: usize) -> Option<u64> {
     populations.iter().zip(&populations[period..]).all(|(before, after)| before + gain == *after).then_some(gain)
 }
 
-impl Subject<'_> {
+impl Specimen<'_> {
     fn after(&self, cells: &CellSet, generations: u64) -> Result<CellSet> {
-        let (options, law) = (native::Options::default(), (self.rule, self.topology));
-        let cells = native::advance(cells.clone().into(), law, generations, &options, self.cancel, &mut |_| {})?;
+        let (options, world) = (native::Options::default(), (self.rule, self.topology));
+        let cells = native::advance(cells.clone().into(), world, generations, &options, self.cancel, &mut |_| {})?;
         Ok(cells.into_layers(Capacity::Memory)?.into_merged())
     }
 

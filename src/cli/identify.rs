@@ -7,15 +7,15 @@ use anyhow::{Context, Result, ensure};
 use rayon::prelude::*;
 use serde_json::{Value, json};
 
+use super::messages::{complain, note};
 use super::options::explained;
 use super::output::{Printer, Style};
-use super::{complain, note};
 use crate::analysis::{self, Identity, Object};
 use crate::cancel::Cancel;
-use crate::db::{Notation, Sink};
-use crate::pattern::{Capacity, Law, Overrides};
+use crate::db::query::{Notation, Sink};
+use crate::pattern::{BoardRule, Capacity, Overrides};
 use crate::rule::RuleSpec;
-use crate::simulation::{Source, Start};
+use crate::simulation::Source;
 use crate::text::parse_count;
 
 const EXAMPLES: &str = "\
@@ -81,9 +81,9 @@ impl Args {
         )?;
         note(notices);
         let name = path.display().to_string();
-        Start::default().check_native(Some(&loaded), "`identify`").context(name.clone())?;
+        note(loaded.check_native(None, "`identify`").context(name.clone())?);
         let pattern = loaded.pattern;
-        let Law::Rule(rule) = pattern.law else { anyhow::bail!("{name}: its rule is custom") };
+        let BoardRule::Known(rule) = pattern.rule else { anyhow::bail!("{name}: its rule is custom") };
         let cells = pattern.cells.into_layers(Capacity::Table).context(name.clone())?.into_merged();
         let identity =
             analysis::identify(&cells, &rule, pattern.topology, self.max_generations, &cancel).context(name.clone())?;

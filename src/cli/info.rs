@@ -3,10 +3,9 @@
 use std::io::{self, Write};
 
 use anyhow::Result;
-use clap::CommandFactory;
 
-use crate::db::{BUILT_IN_STEPS, Step};
 use crate::pattern::library::PATTERNS;
+use crate::step::{BUILT_IN_STEPS, Step};
 
 pub fn patterns() -> Result<()> {
     let width = PATTERNS.iter().map(|pattern| pattern.name.len()).max().unwrap_or(0);
@@ -47,9 +46,9 @@ pub struct Completions {
     shell: clap_complete::Shell,
 }
 
-pub fn completions(args: Completions) -> Result<()> {
+pub fn completions(args: Completions, mut command: clap::Command) -> Result<()> {
     // Into memory first, because the generator panics if it cannot write.
     let mut script = Vec::new();
-    clap_complete::generate(args.shell, &mut super::Cli::command(), "ducklife", &mut script);
+    clap_complete::generate(args.shell, &mut command, "ducklife", &mut script);
     Ok(io::stdout().write_all(&script)?)
 }

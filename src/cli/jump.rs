@@ -5,14 +5,14 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use signal_hook::consts::{SIGINT, SIGTERM};
 
+use super::messages::{note, usage};
 use super::options::{self, BoardOptions, PATTERN_HELP, explained};
-use super::report::{InTable, Report, Subject};
-use super::usage;
+use super::report::{Advancing, Report, print};
 use crate::cancel::Cancel;
 use crate::geometry::CellSet;
 use crate::native;
 use crate::pattern::{Capacity, Pattern};
-use crate::simulation::{Export, Simulation};
+use crate::simulation::{Export, Progress, Purpose, State};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -65,8 +65,8 @@ struct InMemory<'a> {
     cancel: &'a Cancel,
 }
 
-impl Subject for InMemory<'_> {
-    fn advance(&mut self, generations: u64, progress: &mut dyn FnMut(u64)) -> Result<()> {
+impl Advancing for InMemory<'_> {
+    fn advance(&mut self, generations: u64, progress: Progress) -> Result<()> {
         let pattern = std::mem::replace(&mut self.pattern, Pattern::of(CellSet::EMPTY));
         self.pattern = native::jump(pattern, generations, &self.options, self.cancel, progress)?;
         Ok(())
@@ -82,7 +82,7 @@ pub fn main(args: Args) -> Result<()> {
         return usage("`jump` skips generations, so it cannot --record them; use `run`");
     }
     let (mut start, cancel) = (args.board.start_with_cells(args.pattern)?, Cancel::default());
-    args.report.check()?;
+    args.report.check(&start)?;
     let mut options = native::Options::default();
     options.memory = args.memory.unwrap_or(options.memory);
     options.engine = match args.engine {
@@ -94,17 +94,25 @@ pub fn main(args: Args) -> Result<()> {
     let is_stored = start.storage.is_some();
     start.overrides.capacity = if is_stored { Capacity::Table } else { Capacity::Memory };
     let loaded = options::load(&mut start, &[SIGINT, SIGTERM], &cancel)?;
-    // Before any file is made or replaced.
-    start.check_native(loaded.as_ref(), "`jump`")?;
-    match loaded {
-        Some(loaded) if !is_stored => args
-            .report
-            .deliver(&mut InMemory { seed: loaded.seed, pattern: loaded.pattern, options, cancel: &cancel }, &cancel),
-        loaded => {
-            let jump = |simulation: &mut Simulation, generations, progress: &mut dyn FnMut(u64)| {
-                simulation.jump(generations, &options, progress)
-            };
-            args.report.deliver(&mut InTable(Simulation::with_loaded(&start, loaded, &cancel)?, jump), &cancel)
+    let in_memory = |pattern, seed| InMemory { pattern, seed, options, cancel: &cancel };
+    let mut animation = None;
+    let mut board = match loaded {
+        Some(loaded) if !is_stored => {
+            note(loaded.check_native(start.given_step(), "`jump`")?);
+            let mut board = in_memory(loaded.pattern, loaded.seed);
+            animation = args.report.advance(&mut board)?;
+            board
         }
-    }
+        loaded => {
+            let mut board = in_memory(Pattern::of(CellSet::EMPTY), None);
+            let mut jump = |pattern, state: &State| {
+                board = in_memory(pattern, state.board.seed);
+                animation = args.report.advance(&mut board)?;
+                Ok(board.pattern.clone())
+            };
+            options::simulation(&start, loaded, Purpose::Jump(&mut jump), &cancel)?.release()?;
+            board
+        }
+    };
+    print(args.report.write(&mut board, animation, &cancel)?)
 }

@@ -3,6 +3,7 @@
 mod identify;
 mod info;
 mod jump;
+mod messages;
 mod options;
 mod output;
 mod report;
@@ -12,15 +13,13 @@ mod signals;
 mod sql;
 mod view;
 
-use std::fmt;
-use std::io::{self, Write};
+use std::io;
 use std::process::ExitCode;
 
-use anyhow::Result;
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::cancel::Interrupted;
-use crate::text::printable_lines;
+use messages::{Usage, complain};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -55,22 +54,6 @@ enum Command {
     Completions(info::Completions),
 }
 
-/// Options that do not go together, or something that is missing: exit status 2.
-#[derive(Debug)]
-struct Usage(String);
-
-impl fmt::Display for Usage {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(&self.0)
-    }
-}
-
-impl std::error::Error for Usage {}
-
-fn usage<T>(message: &str) -> Result<T> {
-    Err(Usage(message.to_string()).into())
-}
-
 pub fn main() -> ExitCode {
     let cli = Cli::parse_from(std::env::args_os().map(sql::shield_comment));
     let result = match cli.command {
@@ -81,7 +64,7 @@ pub fn main() -> ExitCode {
         Some(Command::Identify(args)) => identify::main(args),
         Some(Command::Patterns) => info::patterns(),
         Some(Command::ShowStep(args)) => info::show_step(args),
-        Some(Command::Completions(args)) => info::completions(args),
+        Some(Command::Completions(args)) => info::completions(args, Cli::command()),
     };
     let Err(error) = result else { return ExitCode::SUCCESS };
     // Whoever reads our output, such as `head`, has had enough.
@@ -94,20 +77,4 @@ pub fn main() -> ExitCode {
         error if error.is::<Usage>() => ExitCode::from(2),
         _ => ExitCode::FAILURE,
     }
-}
-
-fn complain(error: &anyhow::Error) {
-    match error.is::<Interrupted>() {
-        true => tell(error),
-        false => tell(format!("error: {error:#}")),
-    }
-}
-
-/// Writes to stderr. Messages quote files and names that may hold escape codes, which must stay text.
-fn tell(message: impl fmt::Display) {
-    let _ = writeln!(io::stderr(), "{}", printable_lines(&message.to_string()));
-}
-
-fn note(notices: impl IntoIterator<Item = String>) {
-    notices.into_iter().for_each(|notice| tell(format!("note: {notice}")));
 }

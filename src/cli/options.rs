@@ -1,16 +1,18 @@
 //! The options that choose a start, which are the same on every command that has a board.
 
+use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow};
 
-use super::{note, signals, usage};
+use super::messages::{Usage, note, usage};
+use super::signals;
 use crate::cancel::Cancel;
-use crate::db::Step;
 use crate::geometry::{Edges, Size, Topology};
 use crate::pattern::{Overrides, Soup, WrapWithoutBoard};
 use crate::rule::{Rule, RuleSpec};
-use crate::simulation::{Loaded, Simulation, Source, Start, StepRequest, Storage};
+use crate::simulation::{Loaded, Purpose, Simulation, Source, Start, StepRequest, Storage};
+use crate::step::Step;
 
 pub const PATTERN_HELP: &str = "A file, a built-in name (see `ducklife patterns`), or - for stdin";
 
@@ -140,11 +142,18 @@ pub fn load(start: &mut Start, signals: &[i32], cancel: &Cancel) -> Result<Optio
     Ok(loaded)
 }
 
-pub fn simulation(mut start: Start, signals: &[i32], cancel: &Cancel) -> Result<Simulation> {
-    let loaded = load(&mut start, signals, cancel)?;
-    Simulation::with_loaded(&start, loaded, cancel).map_err(as_usage)
+pub fn simulation(start: &Start, loaded: Option<Loaded>, purpose: Purpose, cancel: &Cancel) -> Result<Simulation> {
+    let mut simulation = Simulation::start(start, loaded, purpose, cancel).map_err(as_usage)?;
+    note(simulation.take_notices());
+    Ok(simulation)
+}
+
+/// A private directory for what should outlast a run.
+pub fn state_directory() -> Option<PathBuf> {
+    let directory = dirs::state_dir().or_else(dirs::data_dir)?.join("ducklife");
+    std::fs::DirBuilder::new().recursive(true).mode(0o700).create(&directory).ok().map(|()| directory)
 }
 
 fn as_usage(error: anyhow::Error) -> anyhow::Error {
-    error.downcast::<WrapWithoutBoard>().map_or_else(|error| error, |mistake| super::Usage(mistake.to_string()).into())
+    error.downcast::<WrapWithoutBoard>().map_or_else(|error| error, |mistake| Usage(mistake.to_string()).into())
 }

@@ -5,7 +5,8 @@ use std::ops::ControlFlow;
 
 use anyhow::Result;
 
-use crate::db::{Notation, Sink};
+use crate::csv;
+use crate::db::query::{Notation, Sink};
 use crate::table::{Layout, shown};
 
 /// A table waits for this many rows, to size its columns by.
@@ -71,18 +72,10 @@ impl Printer {
     }
 
     fn push_csv(&mut self, values: &[Option<&str>]) {
-        for (index, value) in values.iter().enumerate() {
-            self.line.push_str(if index == 0 { "" } else { "," });
-            let Some(value) = value else { continue };
-            let safe = self.is_terminal.then(|| crate::text::printable_lines(value));
-            let value = safe.as_deref().unwrap_or(value);
-            if value.is_empty() || value.bytes().any(|byte| matches!(byte, b',' | b'"' | b'\n' | b'\r')) {
-                self.line.extend(["\"", &value.replace('"', "\"\""), "\""]);
-            } else {
-                self.line.push_str(value);
-            }
+        match self.is_terminal {
+            true => csv::push_row(values.iter().map(|value| value.map(crate::text::printable_lines)), &mut self.line),
+            false => csv::push_row(values.iter().copied(), &mut self.line),
         }
-        self.line.push('\n');
     }
 }
 

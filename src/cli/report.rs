@@ -7,12 +7,13 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
+use super::messages::{note, usage};
 use super::options::explained;
-use super::{note, usage};
-use crate::cancel::{Cancel, Interrupted};
-use crate::pattern::{Destination, Format, Output};
+use crate::cancel::Cancel;
+use crate::db::BoardFile;
+use crate::pattern::{Destination, Format};
 use crate::picture::{Animation, Sketch};
-use crate::simulation::{Export, Simulation, Summary, export};
+use crate::simulation::{Export, Progress, Start, Summary, export};
 use crate::text::parse_count;
 
 #[derive(clap::Args)]
@@ -35,74 +36,65 @@ fn output_help() -> String {
 }
 
 /// A board that can be advanced and then written.
-pub trait Subject {
-    fn advance(&mut self, generations: u64, progress: &mut dyn FnMut(u64)) -> Result<()>;
+pub trait Advancing {
+    fn advance(&mut self, generations: u64, progress: Progress) -> Result<()>;
     fn export(&mut self) -> Export<'_>;
-}
-
-/// A simulation, and how it is to be advanced.
-pub struct InTable<F>(pub Simulation, pub F);
-
-impl<F: FnMut(&mut Simulation, u64, &mut dyn FnMut(u64)) -> Result<()>> Subject for InTable<F> {
-    fn advance(&mut self, generations: u64, progress: &mut dyn FnMut(u64)) -> Result<()> {
-        let InTable(simulation, advance) = self;
-        advance(simulation, generations, progress).map_err(|error| match error.is::<Interrupted>() {
-            true => error.context(format!("interrupted at generation {}", simulation.board().generation)),
-            false => error,
-        })
-    }
-
-    fn export(&mut self) -> Export<'_> {
-        Export::Table(&mut self.0)
-    }
 }
 
 impl Report {
     /// Fails now if the result could not be written later.
-    pub fn check(&self) -> Result<()> {
+    pub fn check(&self, start: &Start) -> Result<()> {
         if self.writes_to_stdout() && (self.json || self.print) {
             return usage("-o - takes stdout, so it cannot go with --json or --print");
         }
-        self.open().map(drop)
+        if let (Some(storage), Some(output)) = (&start.storage, self.output.as_ref().and_then(Destination::path)) {
+            BoardFile::check_apart(&storage.path, output)?;
+        }
+        self.output.iter().try_for_each(|output| output.open().map(drop))
     }
 
-    fn open(&self) -> Result<Option<Output>> {
-        self.output.as_ref().map(Destination::open).transpose()
+    pub fn format(&self) -> Option<Format> {
+        self.output.as_ref().map(Destination::format)
     }
 
     fn writes_to_stdout(&self) -> bool {
         self.output.as_ref().is_some_and(|output| output.path().is_none())
     }
 
-    /// Advances the board, and gives the result as the options ask.
-    pub fn deliver(&self, subject: &mut dyn Subject, cancel: &Cancel) -> Result<()> {
+    /// Returns the run's frames, if it is to be written as a GIF.
+    pub fn advance(&self, board: &mut dyn Advancing) -> Result<Option<Animation>> {
         let mut progress = progress_bar(self.generations);
-        let mut animation =
-            self.output.as_ref().filter(|output| output.format() == Format::Gif).map(|_| Animation::default());
-        match &mut animation {
-            None => subject.advance(self.generations, &mut progress)?,
-            Some(animation) => {
-                for stride in [0].into_iter().chain(Animation::strides(self.generations)) {
-                    subject.advance(stride, &mut progress)?;
-                    subject.export().picture(|pattern, palette| animation.add(pattern, palette))?;
-                }
-            }
+        if self.format() != Some(Format::Gif) {
+            return board.advance(self.generations, &mut progress).map(|()| None);
         }
-        drop(progress);
-        match (self.open()?, animation) {
-            (Some(output), Some(animation)) => output.write(|out| animation.write_gif(out, cancel).map(note))?,
-            (Some(output), None) => note(export(subject.export(), output, cancel)?),
+        let mut animation = Animation::default();
+        for stride in [0].into_iter().chain(Animation::strides(self.generations)) {
+            board.advance(stride, &mut progress)?;
+            board.export().picture(|pattern, palette| animation.add(pattern, palette))?;
+        }
+        Ok(Some(animation))
+    }
+
+    /// Writes the file that the options ask for. Returns what is to be printed.
+    pub fn write(&self, board: &mut dyn Advancing, animation: Option<Animation>, cancel: &Cancel) -> Result<String> {
+        match (&self.output, animation) {
+            (Some(output), Some(animation)) => {
+                output.open()?.write(|out| animation.write_gif(out, cancel).map(note))?
+            }
+            (Some(output), None) => note(export(board.export(), output, cancel)?),
             (None, _) => {}
         }
-        let text = match subject.export().summary() {
-            _ if self.print => drawing(subject.export())?,
+        Ok(match board.export().summary() {
+            _ if self.print => drawing(board.export())?,
             _ if self.writes_to_stdout() => String::new(),
             summary if self.json => format!("{}\n", json(&summary)),
             summary => format!("{summary}\n"),
-        };
-        subject.export().release()?;
-        io::stdout().write_all(text.as_bytes()).context("cannot write to stdout")
+        })
     }
+}
+
+pub fn print(text: impl std::fmt::Display) -> Result<()> {
+    write!(io::stdout(), "{text}").context("cannot write to stdout")
 }
 
 pub fn drawing(mut board: Export) -> Result<String> {
@@ -111,10 +103,10 @@ pub fn drawing(mut board: Export) -> Result<String> {
     Ok(sketch.map(|sketch| sketch.to_text()).unwrap_or_default())
 }
 
-fn json(Summary { generation, population, bounds, law, .. }: &Summary) -> String {
+fn json(Summary { generation, population, bounds, rule, .. }: &Summary) -> String {
     let bounds =
         bounds.map_or("null".to_string(), |at| format!("[{},{},{},{}]", at.min.x, at.min.y, at.max.x, at.max.y));
-    format!(r#"{{"generation":{generation},"population":{population},"bounds":{bounds},"rule":"{law}"}}"#)
+    format!(r#"{{"generation":{generation},"population":{population},"bounds":{bounds},"rule":"{rule}"}}"#)
 }
 
 /// Takes each further number of generations that are done. The bar shows on a terminal, once the work is not brief.

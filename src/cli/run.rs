@@ -5,10 +5,11 @@ use std::path::PathBuf;
 use anyhow::Result;
 use signal_hook::consts::{SIGINT, SIGTERM};
 
+use super::messages::note;
 use super::options::{self, BoardOptions, PATTERN_HELP};
-use super::report::{InTable, Report};
-use crate::cancel::Cancel;
-use crate::simulation::Simulation;
+use super::report::{Advancing, Report, print};
+use crate::cancel::{Cancel, Interrupted};
+use crate::simulation::{Export, Progress, Purpose, Simulation};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -29,9 +30,31 @@ pub struct Args {
     board: BoardOptions,
 }
 
-pub fn main(args: Args) -> Result<()> {
-    let (start, cancel) = (args.board.start_with_cells(args.pattern)?, Cancel::default());
-    args.report.check()?;
-    let simulation = options::simulation(start, &[SIGINT, SIGTERM], &cancel)?;
-    args.report.deliver(&mut InTable(simulation, Simulation::advance), &cancel)
+struct InTable(Simulation);
+
+impl Advancing for InTable {
+    fn advance(&mut self, generations: u64, progress: Progress) -> Result<()> {
+        let advanced = self.0.advance(generations, progress);
+        note(self.0.take_notices());
+        advanced.map_err(|error| match error.is::<Interrupted>() {
+            true => error.context(format!("interrupted at generation {}", self.0.board().generation)),
+            false => error,
+        })
+    }
+
+    fn export(&mut self) -> Export<'_> {
+        Export::Table(&mut self.0)
+    }
+}
+
+pub fn main(Args { pattern, report, board }: Args) -> Result<()> {
+    let (mut start, cancel) = (board.start_with_cells(pattern)?, Cancel::default());
+    report.check(&start)?;
+    let loaded = options::load(&mut start, &[SIGINT, SIGTERM], &cancel)?;
+    let purpose = if report.generations > 0 { Purpose::Step(report.format()) } else { Purpose::Query };
+    let mut board = InTable(options::simulation(&start, loaded, purpose, &cancel)?);
+    let animation = report.advance(&mut board)?;
+    let text = report.write(&mut board, animation, &cancel)?;
+    board.0.release()?;
+    print(text)
 }

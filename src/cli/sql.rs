@@ -7,12 +7,14 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use signal_hook::consts::SIGINT;
 
+use super::messages::usage;
 use super::options::{self, BoardOptions, PATTERN_HELP, explained};
 use super::output::Style;
 use super::report::progress_bar;
 use super::shell::{self, Session};
-use super::{signals, usage};
+use super::signals;
 use crate::cancel::Cancel;
+use crate::simulation::Purpose;
 use crate::text::{decode, numbered_lines, parse_count};
 
 const EXAMPLES: &str = "\
@@ -53,12 +55,15 @@ pub fn main(args: Args) -> Result<()> {
         return usage("stdin cannot hold both the pattern and the script; give the query as an argument");
     }
     let cancel = Cancel::default();
-    let mut simulation = options::simulation(args.board.start(args.pattern)?, &[SIGINT], &cancel)?;
+    let mut start = args.board.start(args.pattern)?;
+    let loaded = options::load(&mut start, &[SIGINT], &cancel)?;
+    let purpose = if args.generations > 0 { Purpose::Step(None) } else { Purpose::Query };
+    let mut simulation = options::simulation(&start, loaded, purpose, &cancel)?;
     simulation.advance(args.generations, &mut progress_bar(args.generations))?;
     let mut session = Session::new(simulation, args.format, cancel.clone());
     match args.query {
         None if io::stdin().is_terminal() => return shell::interact(session),
-        Some(query) => numbered_lines(&query).try_for_each(|(_, line)| session.take_line(line))?,
+        Some(query) => numbered_lines(&query).try_for_each(|(_, line)| shell::take_line(&mut session, line))?,
         None => run_script(&mut session, &cancel)?,
     }
     session.finish()
@@ -66,16 +71,16 @@ pub fn main(args: Args) -> Result<()> {
 
 fn run_script(session: &mut Session, cancel: &Cancel) -> Result<()> {
     let mut input = io::BufReader::with_capacity(1 << 16, io::stdin());
-    while !session.has_quit() {
+    while !session.has_quit {
         // Whoever writes the script may be waiting for an answer, or to use the file.
         if input.buffer().is_empty() {
-            session.rest()?;
+            session.simulation.release()?;
         }
         let mut line = Vec::new();
         if signals::while_waiting(cancel, || input.read_until(b'\n', &mut line))?? == 0 {
             break;
         }
-        numbered_lines(&decode(&line)).try_for_each(|(_, line)| session.take_line(line))?;
+        numbered_lines(&decode(&line)).try_for_each(|(_, line)| shell::take_line(session, line))?;
     }
     Ok(())
 }

@@ -4,14 +4,15 @@ use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
 use anyhow::Result;
-use signal_hook::consts::{SIGINT, SIGTERM};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGTSTP};
 
-use super::options::{BoardOptions, PATTERN_HELP};
-use super::{signals, usage};
+use super::messages::usage;
+use super::options::{BoardOptions, PATTERN_HELP, state_directory};
+use super::signals;
 use crate::cancel::Cancel;
 use crate::geometry::Size;
 use crate::pattern::Soup;
-use crate::simulation::{Simulation, Source, Start};
+use crate::simulation::{Purpose, Simulation, Source, Start};
 use crate::tui;
 
 #[derive(clap::Args)]
@@ -48,14 +49,19 @@ pub fn main(args: Args) -> Result<()> {
     if start.source.is_none() && !start.resumes() {
         start.source = Some(something_to_watch(&start, window));
     }
-    let (cancel, signalled, mut notices) = (Cancel::default(), Cancel::default(), Vec::new());
-    let mut simulation = Simulation::start(start, &cancel, &mut notices)?;
-    simulation.check_steppable()?;
-    // SIGHUP must end the process by itself: crossterm never returns from reading a terminal that has closed.
-    signals::note(&[SIGINT, SIGTERM], &signalled)?;
-    let settings =
-        tui::Settings { is_paused: args.paused, is_light: args.theme.map(|theme| theme == Theme::Light), notices };
-    tui::run(simulation, cancel, &signalled, settings)
+    let (cancel, flags, mut notices) = (Cancel::default(), tui::Signals::default(), Vec::new());
+    let loaded = start.load(&cancel, &mut notices)?;
+    let mut simulation = Simulation::start(&start, loaded, Purpose::Step(None), &cancel)?;
+    notices.extend(simulation.take_notices());
+    signals::note(&[SIGINT, SIGTERM, SIGHUP], &flags.end)?;
+    signal_hook::flag::register(SIGTSTP, flags.suspend.flag())?;
+    let is_light = args.theme.map(|theme| theme == Theme::Light);
+    tui::run(
+        simulation,
+        notices,
+        &flags,
+        tui::Settings { is_paused: args.paused, is_light, rescue_directory: state_directory() },
+    )
 }
 
 /// The gun works only in Life and in open space, so anywhere else a soup is the better show.

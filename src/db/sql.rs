@@ -1,5 +1,7 @@
 //! Putting values, names and pieces of SQL into the files under `sql/`.
 
+use crate::lexer::Statement;
+
 /// The text of a file under `sql/`.
 macro_rules! sql_file {
     ($path:literal) => {
@@ -7,14 +9,14 @@ macro_rules! sql_file {
     };
 }
 
-/// A file under `sql/`, with each `{name}` in it replaced: `filled!("engine/batch.sql", count = 5)`.
+/// A file under `sql/`, with each `{name}` in it replaced: `filled!("engine/batch/run.sql", count = 5)`.
 macro_rules! filled {
     ($path:literal $(, $name:ident = $value:expr)* $(,)?) => {
         $crate::db::sql::fill($crate::db::sql::sql_file!($path), &[$((stringify!($name), $value.to_string())),*])
     };
 }
 
-pub(super) use {filled, sql_file};
+pub(crate) use {filled, sql_file};
 
 /// Works in one pass, so that braces inside a value stay as they are.
 pub fn fill(template: &str, values: &[(&str, String)]) -> String {
@@ -40,18 +42,24 @@ pub fn or_null(value: Option<impl ToString>) -> String {
     value.map_or("NULL".to_string(), |value| value.to_string())
 }
 
-/// Rewrites an error in `outer` so that its line number counts from `inner`, a user's text that is part of it.
-pub fn locate_in(inner: &str, outer: &str, error: duckdb::Error) -> anyhow::Error {
+/// DuckDB's message alone, without the error code beneath it or an excerpt of SQL that the user never wrote.
+pub fn plain(error: duckdb::Error) -> anyhow::Error {
+    anyhow::anyhow!("{}", error.to_string().split("\n\nLINE ").next().unwrap_or_default())
+}
+
+/// Rewrites an error in `outer` so that it cites a line of the user's script, whose statement `inner` is part of it.
+pub fn locate_in(inner: Statement, outer: &str, error: duckdb::Error) -> anyhow::Error {
     let message = error.to_string();
     let Some((cause, place)) = message.split_once("\n\nLINE ") else { return anyhow::anyhow!(message) };
     let relative = || {
         let (number, excerpt) = place.split_once(':')?;
-        let lines_before = |text: &str| Some(text[..text.find(inner.trim_start())?].matches('\n').count());
-        let line = (number.parse::<usize>().ok()? + lines_before(inner)?).checked_sub(lines_before(outer)?)?;
+        let line_ends = |text: &str| text.matches('\n').count();
+        let within = number.parse::<usize>().ok()?.checked_sub(line_ends(&outer[..outer.find(inner.text)?]))?;
+        let line = within + line_ends(inner.before);
         // The caret under the excerpt moves with the number's width.
         let caret = format!("\n{}", " ".repeat(line.to_string().len()));
         let excerpt = excerpt.replacen(&format!("\n{}", " ".repeat(number.len())), &caret, 1);
-        (1..=inner.lines().count()).contains(&line).then(|| format!("\n\nLINE {line}:{excerpt}"))
+        (1..=inner.text.lines().count()).contains(&within).then(|| format!("\n\nLINE {line}:{excerpt}"))
     };
     anyhow::anyhow!("{cause}{}", relative().unwrap_or_default())
 }

@@ -35,8 +35,4 @@ impl Watcher {
     pub fn arm(&self, armed: bool) {
         *self.armed.lock().unwrap_or_else(PoisonError::into_inner) = armed;
     }
-
-    pub fn is_armed(&self) -> bool {
-        *self.armed.lock().unwrap_or_else(PoisonError::into_inner)
-    }
 }

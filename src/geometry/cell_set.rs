@@ -164,6 +164,14 @@ impl CellSet {
         CellSetBuilder { words: [&self.words[..], &other.words[..]].concat(), ..Default::default() }.finish()
     }
 
+    /// These cells, with `others`, which lie in `window`, in place of those that do. Other rows are only copied.
+    pub fn patched(&self, window: Rect, others: &CellSet) -> CellSet {
+        let [top, bottom] = [window.min.y, window.max.y + 1].map(|y| self.words.partition_point(|word| word.y < y));
+        let rows = CellSet { words: self.words[top..bottom].to_vec() };
+        let rows = rows.without(&rows.cropped(window)).union(others);
+        CellSet { words: [&self.words[..top], &rows.words, &self.words[bottom..]].concat() }
+    }
+
     pub fn without(&self, other: &CellSet) -> CellSet {
         let words = self.words.iter().map(|word| Word { bits: word.bits & !other.word_at(word.start()), ..*word });
         CellSet { words: words.filter(|word| word.bits != 0).collect() }

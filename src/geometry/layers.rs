@@ -57,6 +57,14 @@ impl Layers {
         self.map(|cells| cells.moved(dx, dy))
     }
 
+    /// These cells, with `others`, which lie in `window`, in place of those that do.
+    pub fn patched(&self, window: Rect, others: &Layers) -> Layers {
+        let empty = CellSet::EMPTY;
+        let patched =
+            |index| self.0.get(index).unwrap_or(&empty).patched(window, others.0.get(index).unwrap_or(&empty));
+        Self::new((0..self.0.len().max(others.0.len())).map(patched).collect())
+    }
+
     pub fn contains(&self, cell: Cell) -> bool {
         self.0.iter().any(|cells| cells.contains(cell))
     }

@@ -19,7 +19,7 @@ use fearless_simd::Level;
 
 use crate::cancel::Cancel;
 use crate::geometry::Topology;
-use crate::pattern::{Capacity, Cells, Law, Pattern};
+use crate::pattern::{BoardRule, Capacity, Cells, Pattern};
 use crate::rule::Rule;
 use kernel::Kernel;
 pub use stepper::Stepper;
@@ -128,7 +128,7 @@ pub fn jump(
     cancel: &Cancel,
     progress: &mut dyn FnMut(u64),
 ) -> Result<Pattern> {
-    let Law::Rule(rule) = pattern.law else { anyhow::bail!("the native engines cannot follow a custom step") };
+    let BoardRule::Known(rule) = pattern.rule else { anyhow::bail!("the native engines cannot follow a custom step") };
     let generation =
         pattern.generation.checked_add(generations).filter(|&generation| i64::try_from(generation).is_ok());
     let generation = generation.context("the generation would pass 2^63 - 1, the largest that is kept")?;

@@ -12,10 +12,10 @@ use crate::rule::Rule;
 pub struct Stepper {
     kernel: Kernel,
     options: Options,
-    board: Board,
+    engine: Engine,
 }
 
-enum Board {
+enum Engine {
     Plane(Box<Tiles>),
     Bounded(CellSet, Topology),
 }
@@ -26,19 +26,19 @@ impl Stepper {
     pub fn new(cells: &CellSet, rule: &Rule, topology: Topology) -> Self {
         // Strides may be called from outside rayon's threads, from where it is slow to share them out.
         let options = Options { tiles_per_thread: 2000, ..Options::default() };
-        let board = if topology.is_plane() {
-            Board::Plane(Box::new(Tiles::new(cells)))
+        let engine = if topology.is_plane() {
+            Engine::Plane(Box::new(Tiles::new(cells)))
         } else {
-            Board::Bounded(cells.clone(), topology)
+            Engine::Bounded(cells.clone(), topology)
         };
-        Self { kernel: Kernel::new(rule, options.simd), options, board }
+        Self { kernel: Kernel::new(rule, options.simd), options, engine }
     }
 
     /// Advances by [`Self::STRIDE`] generations.
     pub fn stride(&mut self, cancel: &Cancel) -> Result<()> {
-        match &mut self.board {
-            Board::Plane(tiles) => _ = tiles.pass(&self.kernel, Self::STRIDE as u32, self.options.tiles_per_thread),
-            Board::Bounded(cells, topology) => {
+        match &mut self.engine {
+            Engine::Plane(tiles) => _ = tiles.pass(&self.kernel, Self::STRIDE as u32, self.options.tiles_per_thread),
+            Engine::Bounded(cells, topology) => {
                 let mut job = Job { kernel: &self.kernel, options: &self.options, cancel, progress: &mut |_| {} };
                 *cells = job.on_board(std::mem::take(cells), *topology, Self::STRIDE)?;
             }
@@ -47,16 +47,16 @@ impl Stepper {
     }
 
     pub fn population(&self) -> u64 {
-        match &self.board {
-            Board::Plane(tiles) => tiles.population(&self.kernel),
-            Board::Bounded(cells, _) => cells.population(),
+        match &self.engine {
+            Engine::Plane(tiles) => tiles.population(&self.kernel),
+            Engine::Bounded(cells, _) => cells.population(),
         }
     }
 
     pub fn cells(&self) -> CellSet {
-        match &self.board {
-            Board::Plane(tiles) => tiles.to_cells(),
-            Board::Bounded(cells, _) => cells.clone(),
+        match &self.engine {
+            Engine::Plane(tiles) => tiles.to_cells(),
+            Engine::Bounded(cells, _) => cells.clone(),
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use anyhow::{Result, bail, ensure};
 
-use super::{Capacity, Cells, Law, Notes, Pattern, rle};
+use super::{BoardRule, Capacity, Cells, Notes, Pattern, rle};
 use crate::geometry::{Cell, CellSet, Edges, Layers, Rect, Size, Topology};
 use crate::rule::{Rule, RuleSpec, marked_rule};
 use crate::text::counted;
@@ -82,9 +82,10 @@ impl Draft {
         let own_topology = self.own_topology()?;
         let own_rule = Some(RuleSpec::split(self.rule.as_deref().unwrap_or(""))?.0).filter(|rule| !rule.is_empty());
         let size = if overrides.wrap { self.cells.bounds().map(Rect::size) } else { None };
-        let (law, topology) = (law(own_rule, overrides)?, overrides.topology(own_topology, size.unwrap_or_default())?);
+        let (rule, topology) =
+            (board_rule(own_rule, overrides)?, overrides.topology(own_topology, size.unwrap_or_default())?);
         let mut cells = match self.cells {
-            Cells::Layers(layers) => Cells::Layers(states(layers, own_rule, law)?),
+            Cells::Layers(layers) => Cells::Layers(states(layers, own_rule, rule)?),
             tree => tree,
         };
         if !own_topology.is_plane() && overrides.board.is_none() {
@@ -104,16 +105,16 @@ impl Draft {
             }
             cells = Cells::Layers(placed);
         }
-        Ok(Pattern { cells, law, topology, generation: self.generation, notes: self.notes })
+        Ok(Pattern { cells, rule, topology, generation: self.generation, notes: self.notes })
     }
 }
 
-fn law(own_rule: Option<&str>, overrides: &Overrides) -> Result<Law> {
+fn board_rule(own_rule: Option<&str>, overrides: &Overrides) -> Result<BoardRule> {
     match (overrides.rule, own_rule.map(str::parse::<Rule>)) {
-        (Some(rule), _) | (None, Some(Ok(rule))) => Ok(Law::Rule(rule)),
-        (None, None) => Ok(Law::Rule(Rule::life())),
-        (None, Some(Err(_))) if overrides.custom_step => Ok(Law::Custom),
-        (None, Some(Err(_))) if own_rule == Some(Law::CUSTOM) => {
+        (Some(rule), _) | (None, Some(Ok(rule))) => Ok(BoardRule::Known(rule)),
+        (None, None) => Ok(BoardRule::Known(Rule::life())),
+        (None, Some(Err(_))) if overrides.custom_step => Ok(BoardRule::Custom),
+        (None, Some(Err(_))) if own_rule == Some(BoardRule::CUSTOM) => {
             bail!("it was made by a custom step; give that step with --step, or another rule with --rule")
         }
         (None, Some(Err(error))) => bail!("{error:#} (--rule runs the file under another)"),
@@ -121,7 +122,7 @@ fn law(own_rule: Option<&str>, overrides: &Overrides) -> Result<Law> {
 }
 
 /// Keeps the states that the rule has, and refuses others.
-fn states(layers: Layers, own_rule: Option<&str>, law: Law) -> Result<Layers> {
+fn states(layers: Layers, own_rule: Option<&str>, rule: BoardRule) -> Result<Layers> {
     const CAPITAL_B: u8 = 2;
     const CAPITAL_O: u8 = 15;
     let used: Vec<u8> = layers.iter().filter(|(_, cells)| !cells.is_empty()).map(|(state, _)| state).collect();
@@ -129,7 +130,7 @@ fn states(layers: Layers, own_rule: Option<&str>, law: Law) -> Result<Layers> {
         let kept = layers.iter().filter(|(state, _)| wanted.contains(state));
         Layers::from(kept.fold(CellSet::EMPTY, |all, (_, cells)| all.union(cells)))
     };
-    let Law::Rule(rule) = law else { return Ok(layers) };
+    let BoardRule::Known(rule) = rule else { return Ok(layers) };
     if let Some((name, (_, highest))) = own_rule.and_then(|name| Some((name, marked_rule(name)?))) {
         ensure!(!used.contains(&6), "{name}'s state F kills its neighbours, which no two-state rule can imitate");
         ensure!(layers.highest() <= highest, "{name} has no state {}", layers.highest());

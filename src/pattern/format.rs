@@ -48,6 +48,12 @@ impl Format {
         matches!(self, Format::Csv | Format::Parquet)
     }
 
+    pub fn check_holds_states(self) -> Result<()> {
+        let has_two_states = matches!(self, Format::Plaintext | Format::Life106 | Format::Macrocell);
+        anyhow::ensure!(!has_two_states, "{} cannot hold cells with states; write .rle, .csv or .parquet", self.name());
+        Ok(())
+    }
+
     /// Writes one of the formats that Life programs share.
     pub fn write(self, pattern: &Pattern, out: &mut dyn Write) -> Result<()> {
         match self {

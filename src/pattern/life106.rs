@@ -5,7 +5,7 @@ use std::io::Write;
 use anyhow::Result;
 
 use super::line::Lines;
-use super::{Draft, Format, Law, Pattern, life105};
+use super::{BoardRule, Draft, Format, Pattern, life105};
 use crate::geometry::CellSetBuilder;
 use crate::rule::Rule;
 
@@ -23,7 +23,7 @@ pub fn write(pattern: &Pattern, out: &mut dyn Write) -> Result<()> {
     let cells = pattern.golly_cells(Format::Life106)?;
     writeln!(out, "#Life 1.06")?;
     // Not every reader knows this line, so it is left out where it would say nothing.
-    if pattern.law != Law::Rule(Rule::life()) || !pattern.topology.is_plane() {
+    if pattern.rule != BoardRule::Known(Rule::life()) || !pattern.topology.is_plane() {
         writeln!(out, "#R {}", pattern.rule_text())?;
     }
     Ok(cells.iter().try_for_each(|cell| writeln!(out, "{} {}", cell.x, cell.y))?)

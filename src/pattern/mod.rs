@@ -122,20 +122,20 @@ impl Cells {
 
 /// What a board evolves by: a rule, or a step query that someone has edited.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Law {
-    Rule(Rule),
+pub enum BoardRule {
+    Known(Rule),
     Custom,
 }
 
-impl Law {
+impl BoardRule {
     pub const CUSTOM: &str = "custom";
 }
 
-impl fmt::Display for Law {
+impl fmt::Display for BoardRule {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
-            Law::Rule(rule) => rule.fmt(f),
-            Law::Custom => f.write_str(Law::CUSTOM),
+            BoardRule::Known(rule) => rule.fmt(f),
+            BoardRule::Custom => f.write_str(BoardRule::CUSTOM),
         }
     }
 }
@@ -144,7 +144,7 @@ impl fmt::Display for Law {
 #[derive(Clone)]
 pub struct Pattern {
     pub cells: Cells,
-    pub law: Law,
+    pub rule: BoardRule,
     pub topology: Topology,
     pub generation: u64,
     pub notes: Notes,
@@ -153,19 +153,21 @@ pub struct Pattern {
 impl Pattern {
     /// `cells` on the plane at generation 0, under Conway's rule.
     pub fn of(cells: impl Into<Cells>) -> Self {
-        let law = Law::Rule(Rule::life());
-        Self { cells: cells.into(), law, topology: Topology::PLANE, generation: 0, notes: Notes::default() }
+        let rule = BoardRule::Known(Rule::life());
+        Self { cells: cells.into(), rule, topology: Topology::PLANE, generation: 0, notes: Notes::default() }
     }
 
     /// The rule with the board as its suffix, as files give it.
     pub fn rule_text(&self) -> String {
-        format!("{}{}", self.law, self.topology.suffix())
+        format!("{}{}", self.rule, self.topology.suffix())
     }
 
     /// The cells where Golly has them, for a format that cannot hold states.
     fn golly_cells(&self, format: Format) -> Result<CellSet> {
         let layers = self.cells.layers(Capacity::Memory)?;
-        ensure!(layers.highest() <= 1, "{} cannot hold cells with states; write .rle, .csv or .parquet", format.name());
+        if layers.highest() > 1 {
+            format.check_holds_states()?;
+        }
         let origin = self.topology.golly_origin();
         Ok(layers.into_owned().into_merged().moved(-origin.x, -origin.y))
     }

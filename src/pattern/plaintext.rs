@@ -5,7 +5,7 @@ use std::io::Write;
 use anyhow::{Result, ensure};
 
 use super::line::{Line, Lines};
-use super::{Draft, Format, Law, Pattern, Place};
+use super::{BoardRule, Draft, Format, Pattern, Place};
 use crate::geometry::{Cell, CellSetBuilder, Rect, Size};
 use crate::rule::Rule;
 
@@ -55,8 +55,8 @@ pub fn write(pattern: &Pattern, out: &mut dyn Write) -> Result<()> {
     ensure!(size.area() <= MAX_CHARACTERS, "a {size} picture is over 100 million characters; write .rle or .mc");
     let cells = pattern.golly_cells(Format::Plaintext)?.at_origin();
     pattern.notes.write(["!Name:", "!Author:", "!"], out)?;
-    if pattern.law != Law::Rule(Rule::life()) {
-        writeln!(out, "!Rule: {}", pattern.law)?;
+    if pattern.rule != BoardRule::Known(Rule::life()) {
+        writeln!(out, "!Rule: {}", pattern.rule)?;
     }
     let mut row = vec![b'\n'; size.width as usize + 1];
     for y in 0..size.height {

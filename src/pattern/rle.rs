@@ -5,7 +5,7 @@ use std::io::Write;
 use anyhow::{Context, Result, ensure};
 
 use super::line::{Line, Lines};
-use super::{Capacity, Cells, Draft, Law, Pattern, Place};
+use super::{BoardRule, Capacity, Cells, Draft, Pattern, Place};
 use crate::geometry::{Cell, CellSetBuilder, Layers, MAX_COORDINATE, Run, Size, Topology};
 use crate::rule::{Rule, RuleSpec, marked_rule};
 
@@ -243,7 +243,7 @@ impl Letters {
 
 pub fn write(pattern: &Pattern, out: &mut dyn Write) -> Result<()> {
     let layers = pattern.cells.layers(Capacity::Memory)?;
-    if let Law::Rule(rule) = pattern.law {
+    if let BoardRule::Known(rule) = pattern.rule {
         rule.check_has_state(layers.highest()).context("no program could read it")?;
     }
     let origin = pattern.topology.golly_origin();
@@ -253,7 +253,7 @@ pub fn write(pattern: &Pattern, out: &mut dyn Write) -> Result<()> {
     pattern.notes.write(["#N", "#O", "#C"], out)?;
     writeln!(out, "x = {}, y = {}, rule = {}", size.width, size.height, pattern.rule_text())?;
 
-    let has_states = layers.highest() > 1 || matches!(pattern.law, Law::Rule(rule) if !rule.is_two_state());
+    let has_states = layers.highest() > 1 || matches!(pattern.rule, BoardRule::Known(rule) if !rule.is_two_state());
     let mut body = BodyWriter { text: Vec::new(), line_start: 0, left: corner.x, next: corner };
     if has_states {
         let mut runs = Vec::new();

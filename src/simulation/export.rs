@@ -1,14 +1,22 @@
 //! Writing a board in any format, whether it is in a table or only in memory.
 
 use std::fmt;
+use std::io::Write;
+use std::ops::ControlFlow;
 
 use anyhow::Result;
 
-use super::{Simulation, Source, Start};
+use super::Simulation;
+use super::source::Source;
+use super::start::{Purpose, Start};
 use crate::cancel::Cancel;
-use crate::db::Numbering;
+use crate::csv;
+use crate::db::BoardFile;
+use crate::db::query::{Sink, statement};
+use crate::db::tables::cells::Numbering;
+use crate::db::tables::import;
 use crate::geometry::{Rect, Topology};
-use crate::pattern::{Format, Law, Output, Pattern};
+use crate::pattern::{BoardRule, Cells, Destination, Format, Pattern};
 use crate::picture::{Animation, Palette, write_png};
 use crate::text::counted;
 
@@ -24,7 +32,7 @@ pub struct Summary {
     pub generation: u64,
     pub population: u128,
     pub bounds: Option<Rect>,
-    pub law: Law,
+    pub rule: BoardRule,
     topology: Topology,
     seed: Option<u64>,
 }
@@ -35,7 +43,7 @@ impl fmt::Display for Summary {
         if let Some(Rect { min, max }) = self.bounds {
             write!(f, " from {min} to {max}")?;
         }
-        write!(f, ", rule {}{}", self.law, self.topology.suffix())?;
+        write!(f, ", rule {}{}", self.rule, self.topology.suffix())?;
         self.seed.map_or(Ok(()), |seed| write!(f, ", seed {seed}"))
     }
 }
@@ -43,21 +51,21 @@ impl fmt::Display for Summary {
 impl Export<'_> {
     pub fn summary(&self) -> Summary {
         let of = |pattern: &Pattern, population, bounds, seed| {
-            let Pattern { generation, law, topology, .. } = *pattern;
-            Summary { generation, population, bounds, law, topology, seed }
+            let Pattern { generation, rule, topology, .. } = *pattern;
+            Summary { generation, population, bounds, rule, topology, seed }
         };
         match self {
             Export::Pattern(pattern, seed) => of(pattern, pattern.cells.population(), pattern.cells.bounds(), *seed),
             Export::Table(simulation) => {
                 let board = simulation.board();
-                of(&simulation.outline(), board.stats.population.into(), board.stats.bounds, board.seed)
+                of(
+                    &simulation.state().pattern(Cells::default()),
+                    board.stats.population.into(),
+                    board.stats.bounds,
+                    board.seed,
+                )
             }
         }
-    }
-
-    /// Closes the board's database file, if it has one.
-    pub fn release(self) -> Result<()> {
-        if let Export::Table(simulation) = self { simulation.release() } else { Ok(()) }
     }
 
     /// Calls `draw` with the board's cells by colour.
@@ -70,9 +78,12 @@ impl Export<'_> {
 }
 
 /// Writes the board; as a GIF, it is a single frame. Returns what the user should know about the file.
-pub fn export(mut board: Export, output: Output, cancel: &Cancel) -> Result<Option<String>> {
-    let (format, mut notice) = (output.format(), None);
-    output.write(|out| {
+pub fn export(mut board: Export, to: &Destination, cancel: &Cancel) -> Result<Option<String>> {
+    if let (Export::Table(simulation), Some(output)) = (&board, to.path()) {
+        simulation.path().into_iter().try_for_each(|path| BoardFile::check_apart(path, output))?;
+    }
+    let (format, mut notice) = (to.format(), None);
+    to.open()?.write(|out| {
         match (format, &mut board) {
             (Format::Png, _) => notice = board.picture(|pattern, palette| write_png(pattern, palette, out))??,
             (Format::Gif, _) => {
@@ -80,10 +91,15 @@ pub fn export(mut board: Export, output: Output, cancel: &Cancel) -> Result<Opti
                 board.picture(|pattern, palette| animation.add(pattern, palette))?;
                 notice = animation.write_gif(out, cancel)?;
             }
-            (Format::Csv | Format::Parquet, Export::Table(simulation)) => simulation.write_table(format, out)?,
+            (Format::Csv | Format::Parquet, Export::Table(simulation)) => write_table(simulation, format, out)?,
             (Format::Csv | Format::Parquet, Export::Pattern(pattern, _)) => {
-                let start = Start { source: Some(Source::Pattern(Box::new((*pattern).clone()))), ..Start::default() };
-                Simulation::start(start, cancel, &mut Vec::new())?.write_table(format, out)?;
+                let loaded =
+                    Source::Pattern(Box::new((*pattern).clone())).load(&Default::default(), cancel, &mut Vec::new())?;
+                write_table(
+                    &mut Simulation::start(&Start::default(), Some(loaded), Purpose::Query, cancel)?,
+                    format,
+                    out,
+                )?;
             }
             (_, Export::Pattern(pattern, _)) => format.write(pattern, out)?,
             (_, Export::Table(simulation)) => {
@@ -100,10 +116,24 @@ pub fn export(mut board: Export, output: Output, cancel: &Cancel) -> Result<Opti
     Ok(notice)
 }
 
-impl Simulation {
-    fn write_table(&mut self, format: Format, out: &mut dyn std::io::Write) -> Result<()> {
-        self.database.claim()?;
-        let outline = self.outline();
-        self.database.write_table_file(format, &outline, out)
+fn write_table(simulation: &mut Simulation, format: Format, out: &mut dyn Write) -> Result<()> {
+    simulation.read(|db, state| match format {
+        Format::Parquet => import::write_parquet(db, &state.pattern(Cells::default()), out),
+        _ => statement::read(db, import::IN_READING_ORDER, &mut CsvFile(out, String::new())).map(drop),
+    })
+}
+
+/// With a line to use again.
+struct CsvFile<'a>(&'a mut dyn Write, String);
+
+impl Sink for CsvFile<'_> {
+    fn begin(&mut self, columns: &[String]) -> Result<()> {
+        self.row(&columns.iter().map(|name| Some(name.as_str())).collect::<Vec<_>>()).map(drop)
+    }
+
+    fn row(&mut self, values: &[Option<&str>]) -> Result<ControlFlow<()>> {
+        self.1.clear();
+        csv::push_row(values.iter().copied(), &mut self.1);
+        Ok(self.0.write_all(self.1.as_bytes()).map(ControlFlow::Continue)?)
     }
 }

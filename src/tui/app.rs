@@ -18,6 +18,7 @@ use super::viewport::Viewport;
 use super::worker::{Frame, Reply, Request, Worker};
 use crate::geometry::{Cell, CellSet, Layers};
 use crate::rule::Rule;
+use crate::simulation::Edit;
 
 /// Generations a second. Past the last, it goes as fast as it can.
 pub const SPEEDS: [u64; 10] = [1, 2, 4, 8, 15, 30, 60, 120, 300, 1200];
@@ -55,6 +56,8 @@ pub enum Question {
 pub enum Risk {
     Quit,
     Overwrite(PathBuf),
+    /// The worker's question, and the request that it is about.
+    Request(String, Box<Request>),
 }
 
 pub enum Drag {
@@ -69,11 +72,20 @@ pub struct Message {
 }
 
 /// What needs the terminal itself, which the main loop holds.
-pub enum Errand {
+pub enum TerminalTask {
     EditStep,
     Copy(String),
+    Suspend,
     Quit,
     Abort,
+}
+
+/// Play, from one pause to the next.
+#[derive(Clone, Copy)]
+struct Run {
+    /// When the next frame should be asked for.
+    due: Instant,
+    has_begun: bool,
 }
 
 pub struct App {
@@ -84,6 +96,8 @@ pub struct App {
     /// Strokes that are shown at once, although the request with this number has yet to write them.
     pub wet_paint: Vec<(u64, CellSet, bool)>,
     pub lit: CellSet,
+    /// As the worker last said.
+    pub is_pinned: bool,
     pub viewport: Viewport,
     pub cursor: Option<Cell>,
     pub drag: Option<Drag>,
@@ -92,11 +106,10 @@ pub struct App {
     pub editor: StepEditor,
     pub theme: Theme,
     pub message: Option<Message>,
-    pub errand: Option<Errand>,
+    pub terminal_task: Option<TerminalTask>,
     /// An index into [`SPEEDS`], or one past it.
     pub speed: usize,
-    /// While playing: when the next frame is due.
-    due: Option<Instant>,
+    run: Option<Run>,
     /// Smoothed over the last few frames.
     pub step_time: Option<Duration>,
     /// Of the step pane or the help.
@@ -114,6 +127,7 @@ impl App {
             trail: VecDeque::new(),
             wet_paint: Vec::new(),
             lit: CellSet::EMPTY,
+            is_pinned: false,
             viewport: Viewport::default(),
             cursor: None,
             drag: None,
@@ -122,9 +136,9 @@ impl App {
             editor: StepEditor::default(),
             theme,
             message: None,
-            errand: None,
+            terminal_task: None,
             speed: 5,
-            due: None,
+            run: None,
             step_time: None,
             scroll: 0,
             shows_trail: true,
@@ -146,13 +160,12 @@ impl App {
     }
 
     pub fn is_playing(&self) -> bool {
-        self.due.is_some()
+        self.run.is_some()
     }
 
     pub fn set_playing(&mut self, is_playing: bool) {
         if is_playing != self.is_playing() {
-            self.due = is_playing.then(Instant::now);
-            self.worker.send(Request::Playing(is_playing));
+            self.run = is_playing.then(|| Run { due: Instant::now(), has_begun: false });
         }
     }
 
@@ -168,12 +181,12 @@ impl App {
 
     pub fn is_alive(&self, cell: Cell) -> bool {
         let painted = self.wet_paint.iter().rev().find(|(_, cells, _)| cells.contains(cell));
-        painted.map_or_else(|| self.frame.layers.contains(cell), |&(_, _, alive)| alive)
+        painted.map_or_else(|| self.frame.snapshot.layers.contains(cell), |&(_, _, alive)| alive)
     }
 
     /// Shows the whole board if it has edges and is not vast beside its pattern, else the pattern.
     pub fn fit(&mut self, closest: i32) {
-        let board = &self.frame.board;
+        let board = self.frame.board();
         let pattern_area = board.stats.bounds.map_or(0, |bounds| bounds.size().area());
         let whole = board
             .topology
@@ -200,10 +213,14 @@ impl App {
         self.cursor.filter(|&cursor| self.viewport.window().contains(cursor)).unwrap_or(self.viewport.centre())
     }
 
+    pub fn enter(&mut self, mode: Mode) {
+        self.leave_mode();
+        self.mode = mode;
+    }
+
     pub fn leave_mode(&mut self) -> Mode {
         if let Mode::Lesson(lesson) = &self.mode {
             self.viewport.set_zoom(lesson.zoom_before);
-            self.worker.send(Request::Lesson(None));
         }
         self.scroll = 0;
         std::mem::replace(&mut self.mode, Mode::Board)
@@ -226,21 +243,11 @@ impl App {
                 self.editor.failure = None;
                 self.notify("the edited step is running");
             }
-            Reply::Saved(path, notice) => {
-                if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("sql")) {
-                    self.editor.note_saved();
-                }
-                self.notify(format!(
-                    "saved {}{}",
-                    path.display(),
-                    notice.map(|notice| format!("; {notice}")).unwrap_or_default()
-                ));
-            }
             Reply::Answer(answer) => self.console.show(answer),
-            Reply::Lit(cells) => self.lit = cells,
-            Reply::PinFailure(text) => {
-                (self.console.is_pinned, self.lit) = (false, CellSet::EMPTY);
-                self.complain(text);
+            Reply::Lit { cells, is_pinned } => (self.lit, self.is_pinned) = (cells, is_pinned),
+            Reply::Question(question, request) => {
+                self.set_playing(false);
+                self.enter(Mode::Confirm(Risk::Request(question, request)));
             }
             Reply::Lesson(query, result) => {
                 if let Mode::Lesson(lesson) = &mut self.mode
@@ -250,7 +257,7 @@ impl App {
                 }
             }
             Reply::Pasted { layers, rule } => self.hold(layers, rule),
-            Reply::Clipboard(text) => self.errand = Some(Errand::Copy(text)),
+            Reply::Clipboard(text) => self.terminal_task = Some(TerminalTask::Copy(text)),
             Reply::Done(number) => {
                 self.wet_paint.retain(|stroke| stroke.0 > number);
                 self.console.running = self.console.running.filter(|&running| running > number);
@@ -260,22 +267,25 @@ impl App {
 
     fn show(&mut self, frame: Frame) {
         let before = std::mem::replace(&mut self.frame, frame);
-        let (then, now) = (before.board.generation, self.frame.board.generation);
+        let (then, now) = (before.board().generation, self.frame.board().generation);
         if now > then {
-            self.trail.push_back((then, before.layers));
+            self.trail.push_back((then, Arc::clone(&before.snapshot.layers)));
         }
         let is_fresh = self.frame.is_fresh;
         self.trail.retain(|&(generation, _)| !is_fresh && generation < now && now - generation <= TRAIL_GENERATIONS);
         if let Some(time) = self.frame.step_time {
             self.step_time = Some(self.step_time.map_or(time, |average| (3 * average + time) / 4));
         }
-        if now != then && !self.console.is_pinned {
+        if now != then && !self.is_pinned {
             self.lit = CellSet::EMPTY;
         }
-        if self.frame.step != before.step {
+        if self.frame.step() != before.step() {
             self.editor.failure = None;
         }
-        match self.frame.board.stats.bounds {
+        if let Mode::Lesson(lesson) = &mut self.mode {
+            lesson.is_stale = true;
+        }
+        match self.frame.board().stats.bounds {
             _ if is_fresh => self.fit(self.viewport.zoom().min(0)),
             Some(bounds) if self.is_following => self.viewport.follow(bounds),
             _ => {}
@@ -285,26 +295,26 @@ impl App {
     /// Does what is due by the clock. Says whether the screen has changed.
     pub fn tick(&mut self) -> bool {
         let now = Instant::now();
-        if let Some(due) = self.due.filter(|&due| due <= now && !self.worker.is_busy()) {
+        if let (Mode::Lesson(lesson), false) = (&mut self.mode, self.worker.is_busy()) {
+            let query = lesson.page.query(self.frame.step(), self.viewport.window());
+            if std::mem::take(&mut lesson.is_stale) || query != lesson.query {
+                lesson.query = query.clone();
+                query.into_iter().for_each(|query| _ = self.worker.send(Request::Lesson(query)));
+            }
+        }
+        if let Some(Run { due, has_begun }) = self.run.filter(|run| run.due <= now && !self.worker.is_busy()) {
             let most = SPEEDS.get(self.speed).map_or(u64::MAX, |speed| speed.div_ceil(FRAMES_PER_SECOND));
             let interval =
                 Duration::from_secs(1) / SPEEDS.get(self.speed).map_or(FRAMES_PER_SECOND, |speed| speed / most) as u32;
             // A frame that was late is made up for, but not a backlog.
-            self.due = Some((due + interval).max(now));
-            self.worker
-                .send(Request::Advance { most, time: Duration::from_millis(if most == u64::MAX { 30 } else { 15 }) });
+            self.run = Some(Run { due: (due + interval).max(now), has_begun: true });
+            let time = Duration::from_millis(if most == u64::MAX { 30 } else { 15 });
+            self.worker.send(Request::Advance { most, time, continues: has_begun });
         }
-        if let Mode::Lesson(lesson) = &mut self.mode {
-            let query = lesson.page.query(&self.frame.step, self.viewport.window());
-            if query != lesson.query {
-                lesson.query = query.clone();
-                self.worker.send(Request::Lesson(query));
-            }
-        }
-        let saved_step = self.editor.poll(&self.frame.step);
+        let saved_step = self.editor.poll(self.frame.step());
         let is_unreadable = matches!(saved_step, Some(Err(_)));
         match saved_step {
-            Some(Ok(step)) => _ = self.worker.send(Request::Step(step)),
+            Some(Ok(step)) => _ = self.worker.send(Request::Edit(Edit::Step(step))),
             Some(Err(error)) => self.complain(format!("{error:#}")),
             None => {}
         }
@@ -315,9 +325,9 @@ impl App {
     /// How long the main loop may wait for a key before something else needs it.
     pub fn patience(&self) -> Duration {
         let idle = Duration::from_millis(100);
-        match self.due {
+        match self.run {
             _ if self.worker.is_busy() => Duration::from_millis(1),
-            Some(due) => due.saturating_duration_since(Instant::now()).min(idle),
+            Some(run) => run.due.saturating_duration_since(Instant::now()).min(idle),
             None => idle,
         }
     }

@@ -3,7 +3,7 @@
 use ratatui_textarea::{CursorMove, DataCursor, TextArea};
 
 use super::worker::{Answer, Rows};
-use crate::db::lexer;
+use crate::lexer;
 use crate::table::{Layout, shown};
 
 #[derive(Default)]
@@ -17,9 +17,6 @@ pub struct Console {
     pub running: Option<u64>,
     pub shown: Shown,
     pub scroll: (usize, usize),
-    /// The query whose cells are lit, which can be pinned.
-    pub lit_query: Option<String>,
-    pub is_pinned: bool,
 }
 
 #[derive(Default)]
@@ -101,15 +98,7 @@ impl Console {
         self.shown = match answer {
             Answer::Failed(message) => Shown::Failed(message),
             Answer::Did(what) => Shown::Did(what),
-            Answer::Rows(rows, lit_query) => {
-                if rows.places().is_some() {
-                    self.is_pinned = false;
-                }
-                if !self.is_pinned {
-                    self.lit_query = lit_query;
-                }
-                Shown::Table(TextTable::new(&rows, usize::MAX))
-            }
+            Answer::Rows(rows) => Shown::Table(TextTable::new(&rows, usize::MAX)),
         };
     }
 }

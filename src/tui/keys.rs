@@ -65,6 +65,7 @@ pub enum Intent {
     Help,
     Quit,
     Abort,
+    Suspend,
     Escape,
     Accept,
     /// Open the menu's pattern as the whole board.
@@ -134,6 +135,7 @@ pub const BINDINGS: &[Binding] = {
         bind(S::Board, &[("T", Theme)], "", "dark or light"),
         bind(S::Board, &[("Esc", Escape)], "", "stop work; unlight cells"),
         bind(S::Board, &[("Ctrl-C", Abort)], "", "quit; twice, at any cost"),
+        bind(S::Board, &[("Ctrl-Z", Suspend)], "", "suspend"),
         bind(S::Stamp, &[("Enter", Accept)], "place", "place it; so does a click"),
         bind(S::Stamp, &[("r", Rotate)], "rotate", "rotate it"),
         bind(S::Stamp, &[("f", Flip)], "flip", "flip it"),
@@ -179,7 +181,9 @@ pub fn intent(scope: Scope, key: KeyEvent) -> Option<Intent> {
         let mut keys = BINDINGS.iter().filter(|binding| binding.scope == scope).flat_map(|binding| binding.keys);
         keys.find(|key| key.0 == name).map(|key| key.1)
     };
-    find(scope).or_else(|| find(Scope::Board).filter(|&intent| scope.lets_through() || intent == Intent::Abort))
+    find(scope).or_else(|| {
+        find(Scope::Board).filter(|&intent| scope.lets_through() || matches!(intent, Intent::Abort | Intent::Suspend))
+    })
 }
 
 fn name(key: KeyEvent) -> Option<String> {

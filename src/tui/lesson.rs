@@ -6,8 +6,9 @@ use rustc_hash::FxHashMap;
 
 use super::theme::Role;
 use super::worker::Rows;
-use crate::db::{Step, lexer};
 use crate::geometry::{Cell, Layers, Rect};
+use crate::lexer;
+use crate::step::Step;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Page {
@@ -24,6 +25,8 @@ pub struct Lesson {
     pub page: Page,
     /// The query that the worker was last given, and its result.
     pub query: Option<String>,
+    /// The board has changed since.
+    pub is_stale: bool,
     pub result: Option<Result<Rows, String>>,
     /// To go back to afterwards: digits need large cells.
     pub zoom_before: i32,
@@ -148,7 +151,8 @@ struct Parts<'a> {
 
 impl<'a> Parts<'a> {
     fn of(text: &'a str) -> Option<Self> {
-        let query = lexer::statements(text).pop()?;
+        let last = lexer::statements(text).pop()?;
+        let query = last.before.len()..last.before.len() + last.text.len();
         let tokens: Vec<_> = lexer::code(text).filter(|token| query.contains(&token.start)).collect();
         let (mut ctes, mut depth, mut first) = (Vec::new(), 0, 0);
         if tokens[0].is("WITH") {

@@ -9,22 +9,24 @@ mod keys;
 mod lesson;
 mod menu;
 mod pointer;
+mod rescue;
 mod step_editor;
 mod terminal;
 mod theme;
 mod viewport;
 mod worker;
 
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use crossterm::event::{self, Event, KeyEventKind};
+use crossterm::event::{Event, KeyEventKind};
 use ratatui::layout::Rect as Area;
 
 use crate::cancel::{Cancel, Interrupted};
 use crate::geometry::Size;
-use crate::simulation::Simulation;
-use app::{App, Errand};
+use crate::simulation::{Edit, Simulation};
+use app::{App, TerminalTask};
 pub use terminal::Terminal;
 use theme::Theme;
 use worker::{Reply, Request, Worker};
@@ -33,7 +35,15 @@ pub struct Settings {
     pub is_paused: bool,
     /// `None` guesses from the environment.
     pub is_light: Option<bool>,
-    pub notices: Vec<String>,
+    /// Where unsaved work goes if the viewer is ended from outside.
+    pub rescue_directory: Option<PathBuf>,
+}
+
+/// Flags that signals set.
+#[derive(Default)]
+pub struct Signals {
+    pub end: Cancel,
+    pub suspend: Cancel,
 }
 
 fn screen() -> Result<Area> {
@@ -50,9 +60,9 @@ pub fn window_size() -> Result<Size> {
     })
 }
 
-/// Runs until the user quits or `signalled` is set. `cancel` must be the simulation's own.
-pub fn run(simulation: Simulation, cancel: Cancel, signalled: &Cancel, settings: Settings) -> Result<()> {
-    let (worker, frame) = Worker::start(simulation, cancel)?;
+/// Runs until the user quits, a signal ends it or the terminal closes.
+pub fn run(simulation: Simulation, mut notices: Vec<String>, signals: &Signals, settings: Settings) -> Result<()> {
+    let (worker, frame) = Worker::start(simulation)?;
     let mut theme = Theme::from_environment();
     theme.is_light = settings.is_light.unwrap_or(theme.is_light);
     let mut app = App::new(worker, frame, theme);
@@ -60,28 +70,40 @@ pub fn run(simulation: Simulation, cancel: Cancel, signalled: &Cancel, settings:
     app.fit(0);
     app.shows_step = draw::has_room_for_step(&app);
     app.set_playing(!settings.is_paused);
-    app.notify(settings.notices.join("; "));
+    notices.extend(settings.rescue_directory.as_deref().and_then(rescue::notice));
+    app.notify(notices.join("; "));
 
-    let outcome = Terminal::take().and_then(|mut terminal| interact(&mut app, &mut terminal, signalled));
+    let outcome = Terminal::take().and_then(|mut terminal| interact(&mut app, &mut terminal, signals));
     // The terminal is back to normal here, so a further Ctrl-C is a signal, and ends the wait.
-    signalled.clear();
-    app.worker.finish(signalled).and(outcome)
+    signals.end.clear();
+    let mut simulation = app.worker.finish(&signals.end)?;
+    if let (Err(_), Some(directory)) = (&outcome, &settings.rescue_directory) {
+        rescue::keep(&mut simulation, app.editor.unsaved_draft(), directory)?;
+    }
+    simulation.release()?;
+    outcome?.map_err(Into::into)
 }
 
-fn interact(app: &mut App, terminal: &mut Terminal, signalled: &Cancel) -> Result<()> {
+/// Fails if the viewer was ended from outside. The user's own Ctrl-C is the inner error.
+fn interact(app: &mut App, terminal: &mut Terminal, signals: &Signals) -> Result<Result<(), Interrupted>> {
     let mut is_stale = true;
     loop {
-        signalled.check()?;
+        signals.end.check()?;
+        if signals.suspend.is_set() {
+            signals.suspend.clear();
+            app.terminal_task.get_or_insert(TerminalTask::Suspend);
+        }
         while let Some(reply) = app.worker.receive()? {
             is_stale |= !matches!(reply, Reply::Done(_)) || !app.wet_paint.is_empty() || app.console.running.is_some();
             app.receive(reply);
         }
-        is_stale |= app.errand.is_some();
-        match app.errand.take() {
-            Some(Errand::Quit) => return Ok(()),
-            Some(Errand::Abort) => return Err(Interrupted.into()),
-            Some(Errand::EditStep) => edit_step(app, terminal),
-            Some(Errand::Copy(text)) => {
+        is_stale |= app.terminal_task.is_some();
+        match app.terminal_task.take() {
+            Some(TerminalTask::Quit) => return Ok(Ok(())),
+            Some(TerminalTask::Abort) => return Ok(Err(Interrupted)),
+            Some(TerminalTask::Suspend) => terminal.suspend()?,
+            Some(TerminalTask::EditStep) => edit_step(app, terminal),
+            Some(TerminalTask::Copy(text)) => {
                 terminal.copy(&text)?;
                 app.notify("copied the board as RLE, if the terminal lets programs set the clipboard");
             }
@@ -95,11 +117,11 @@ fn interact(app: &mut App, terminal: &mut Terminal, signalled: &Cancel) -> Resul
         }
         // Events that have piled up are all taken before the next drawing, but cannot hold it up for long.
         let (mut patience, mut first) = (app.patience(), None);
-        while app.errand.is_none()
+        while app.terminal_task.is_none()
             && first.is_none_or(|first: Instant| first.elapsed().as_millis() < 15)
-            && event::poll(patience)?
+            && let Some(event) = terminal.event(patience)?
         {
-            is_stale |= take(app, event::read()?);
+            is_stale |= take(app, event);
             (patience, first) = (Duration::ZERO, first.or(Some(Instant::now())));
         }
     }
@@ -108,9 +130,9 @@ fn interact(app: &mut App, terminal: &mut Terminal, signalled: &Cancel) -> Resul
 /// Says whether the screen may have changed.
 fn take(app: &mut App, event: Event) -> bool {
     match event {
-        Event::Key(key) if key.kind != KeyEventKind::Release => app.press(key),
-        Event::Paste(text) => app.paste(text),
-        Event::Mouse(mouse) => return app.point(mouse),
+        Event::Key(key) if key.kind != KeyEventKind::Release => actions::press(app, key),
+        Event::Paste(text) => actions::paste(app, text),
+        Event::Mouse(mouse) => return pointer::point(app, mouse),
         _ => {}
     }
     true
@@ -119,8 +141,8 @@ fn take(app: &mut App, event: Event) -> bool {
 fn edit_step(app: &mut App, terminal: &mut Terminal) {
     let was_playing = app.is_playing();
     app.set_playing(false);
-    match app.editor.edit(&app.frame.step, terminal) {
-        Ok(step) => step.into_iter().for_each(|step| _ = app.worker.send(Request::Step(step))),
+    match app.editor.edit(app.frame.step(), terminal) {
+        Ok(step) => step.into_iter().for_each(|step| _ = app.worker.send(Request::Edit(Edit::Step(step)))),
         Err(error) => app.complain(format!("{error:#}")),
     }
     app.set_playing(was_playing);

@@ -7,7 +7,7 @@ use std::time::SystemTime;
 use anyhow::Result;
 
 use super::terminal::Terminal;
-use crate::db::Step;
+use crate::step::Step;
 use crate::text::decode;
 
 const DRAFT_NAME: &str = "edited step";
@@ -49,20 +49,23 @@ impl StepEditor {
         let path = directory.path().join("step.sql");
         let before = self.draft.as_deref().filter(|_| self.failure.is_some()).unwrap_or(running.text());
         fs::write(&path, before)?;
-        terminal.edit(&path)?;
+        let edited = terminal.edit(&path);
         let text = decode(&fs::read(&path)?).into_owned();
         if text == before {
-            return Ok(None);
+            return edited.map(|()| None);
         }
+        // What an editor saved before it was stopped is kept, but not run.
+        self.failure = edited.as_ref().err().map(|error| format!("{error:#}"));
         self.is_draft_saved = false;
-        Ok(Some(Step::new(DRAFT_NAME, self.draft.insert(text))))
+        let draft = self.draft.insert(text);
+        edited.map(|()| Some(Step::new(DRAFT_NAME, draft)))
     }
 
     pub fn note_saved(&mut self) {
         self.is_draft_saved = true;
     }
 
-    pub fn has_unsaved_draft(&self) -> bool {
-        self.draft.is_some() && !self.is_draft_saved
+    pub fn unsaved_draft(&self) -> Option<&str> {
+        self.draft.as_deref().filter(|_| !self.is_draft_saved)
     }
 }

@@ -2,6 +2,7 @@
 
 use std::process::Stdio;
 
+use crate::pty::Pty;
 use crate::support::*;
 
 #[test]
@@ -119,4 +120,30 @@ fn every_command_has_help_with_examples_and_completions() {
         assert_mentions(sandbox.ok(&format!("ducklife {command} --help")), "Examples:");
         assert_mentions(&completions, command);
     }
+}
+
+#[test]
+fn every_example_in_help_runs() {
+    let sandbox = Sandbox::new();
+    sandbox.write("questions.sql", "SELECT count(*) FROM history;");
+    sandbox.ok("mkdir -p collection .private/.config/fish/completions; ducklife run pulsar -o collection/a.rle");
+    sandbox.ok("ducklife run pulsar -o gun.rle; ducklife run pulsar -o metapixel.mc.gz");
+    let mut count = 0;
+    for command in ["", "run", "jump", "sql", "identify", "patterns", "show-step", "completions"] {
+        let help = sandbox.ok(&format!("ducklife {command} --help"));
+        for example in help.split_once("Examples:\n").unwrap().1.lines() {
+            let line = example.trim().split("  ").next().unwrap();
+            sandbox.write("example", line);
+            let ran = sandbox.run("bash example");
+            if ran.stderr.contains("needs a terminal") {
+                let mut viewer = Pty::start("bash example", (80, 24), sandbox.root(), &sandbox.environment());
+                assert_eq!(viewer.sees(" gen ").send("q").ends(), 0, "{line}");
+            } else {
+                assert_eq!(ran.status, 0, "{line}\n{}", ran.stderr);
+            }
+            count += 1;
+        }
+    }
+    assert!(count > 20);
+    assert_mentions(sandbox.ok("ducklife run --soup 200x100 --wrap"), ":T200,100");
 }

@@ -1,9 +1,9 @@
 //! Steps that users write: their checks, their columns, and when they may be batched.
 
-use ducklife::db::Step;
 use ducklife::geometry::Topology;
 use ducklife::pattern::Pattern;
-use ducklife::simulation::Simulation;
+use ducklife::simulation::{Edit, Simulation};
+use ducklife::step::Step;
 use proptest::prelude::*;
 
 use crate::naive::{Case, cases, life, seeded, simple_boards};
@@ -29,6 +29,7 @@ fn a_bad_step_is_refused_and_the_board_stays() {
         ("SELECT x, y, 1 AS age FROM cells", "ADD COLUMN IF NOT EXISTS age INTEGER"),
         ("ALTER TABLE cells ADD COLUMN age INT; SELECT x, y FROM cells", "would lose the column `age`"),
         ("ALTER TABLE cells ADD COLUMN age INT; SELECT 1 AS x, 1 AS y, x AS age FROM cells", "differ in age"),
+        ("ALTER TABLE cells ADD COLUMN age INT DEFAULT 0; SELECT x, y, age + 0.4 AS age FROM cells", "0.4 for age"),
         ("DELETE FROM cells; SELEC", "syntax error"),
         ("DELETE FROM cells", "must be a SELECT"),
         ("COMMIT; FROM cells", "transaction"),
@@ -61,6 +62,7 @@ const SET_UP: &str = "
     CREATE VIEW é AS FROM board;
     CREATE MACRO crowd() AS (SELECT count(*) FROM cells);
     CREATE MACRO now_at() AS (SELECT generation FROM board);
+    CREATE MACRO naught() AS (random() * 0)::INT;
     CREATE MACRO twice(n) AS 2 * n;
     CREATE MACRO rows_of_cells() AS TABLE FROM cells;";
 
@@ -82,13 +84,13 @@ const STEPS: &[(&str, bool)] = &[
     ("SELECT x + 1 AS x, y FROM main.cells", false),
     ("SELECT x + 1 AS x, y FROM life.cells", false),
     ("SELECT x + 1 AS x, y FROM seen", false),
-    ("SELECT x + 1 AS x, y FROM rows_of_cells()", false),
+    ("SELECT x + 1 AS x, y FROM rows_of_cells()", true),
     ("SELECT x + 1 AS x, y FROM query_table('main.cells')", false),
     ("SELECT x + 1 AS x, y FROM query('FROM seen')", false),
     ("SELECT x + step AS x, y FROM cells, unnest([1, 3]) AS steps(step) WHERE x % 2 = 0 OR step = 1", true),
     ("SELECT x + step AS x, y FROM cells, unnest([(SELECT generation FROM board)]) AS steps(step)", false),
     ("SELECT x + range AS x, y FROM cells, range(1, 2 + (random() * 0)::INT)", false),
-    ("SELECT x + crowd() AS x, y FROM cells WHERE x % 3 <> 0", false),
+    ("SELECT x + crowd() AS x, y FROM cells WHERE x % 3 <> 0", true),
     ("SELECT x + now_at() AS x, y FROM cells", false),
     ("SELECT x + generation AS x, y FROM cells, \"BOARD\"", false),
     ("SELECT x, y + (SELECT count(*) FROM stats) AS y FROM cells", false),
@@ -101,6 +103,9 @@ const STEPS: &[(&str, bool)] = &[
     ("SELECT x + (random() * 0)::INT + 1 AS x, y FROM cells", false),
     ("SELECT x + 1 AS x, y FROM cells WHERE now() > '2000-01-01' AND rowid >= 0", false),
     ("SELECT x + 1 AS x, y FROM cells ORDER BY y, x LIMIT 5", false),
+    ("SELECT x + range AS x, y FROM cells, range(1, 2 + naught())", false),
+    ("SELECT x + 1 AS x, y FROM cells WHERE (SELECT sum(x / 8) FROM cells) < 1e9", false),
+    ("SELECT x + (SELECT x FROM walls) AS x, y FROM cells WHERE (SELECT avg(x) FROM cells) < 1e9", true),
 ];
 
 proptest! {
@@ -110,7 +115,7 @@ proptest! {
     fn batching_never_changes_what_a_step_does(case in cases(life(), Just(Topology::PLANE)), generations in 9..14u64) {
         for &(query, is_safe) in STEPS {
             let [mut together, mut singly] = [(); 2].map(|()| with_step(case.pattern(), &format!("{SET_UP}{query}")).unwrap());
-            prop_assert_eq!(together.is_repeatable().unwrap(), is_safe, "{}", query);
+            prop_assert_eq!(together.batching_obstacle().unwrap().is_none(), is_safe, "{}", query);
             prop_assert_eq!(together.run(generations), singly.run_singly(generations), "{}", query);
             prop_assert_eq!(together.ask("FROM stats ORDER BY ALL"), singly.ask("FROM stats ORDER BY ALL"), "{}", query);
         }
@@ -172,7 +177,7 @@ proptest! {
         prop_assert_eq!(with_step(case.pattern(), &edited_bitwise).unwrap().run(12), case.after(12));
         for name in ["age", "immigration"] {
             let mut simulation = with_example(case.pattern(), name);
-            prop_assert!(simulation.is_repeatable().unwrap());
+            prop_assert_eq!(simulation.batching_obstacle().unwrap(), None);
             prop_assert_eq!(simulation.run(12), case.after(12));
         }
         let highlife = Case { rule: "B36/S23".parse().unwrap(), ..case };
@@ -185,7 +190,7 @@ fn age_survives_stepping_toggling_undo_and_history() {
     let mut blinker = with_example(load("blinker"), "age");
     blinker.run(10);
     let (before, rows) = (blinker.snapshot().unwrap(), "0,0,0;1,0,10;2,0,0");
-    blinker.add_cells(&cells_at(&[(9, 9)]).into()).unwrap();
+    blinker.edit(&Edit::Paint { cells: cells_at(&[(9, 9)]), alive: true, continues: false }).unwrap();
     assert_eq!(blinker.ask("FROM cells ORDER BY ALL"), format!("{rows};9,9,0"));
     blinker.run(3);
     blinker.restore(&before).unwrap();
@@ -265,4 +270,67 @@ fn changing_between_generations_and_two_state_rules_adds_and_drops_the_states() 
     assert_eq!((simulation.cells().population(), simulation.board().extras.len()), (8, 0));
     simulation.restore(&brain).unwrap();
     assert_eq!(simulation.ask("SELECT state, count(*) FROM cells GROUP BY ALL ORDER BY ALL"), "1,8;2,4");
+}
+
+#[test]
+fn a_sum_of_floats_gives_the_same_board_however_the_run_is_divided() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "floats.sql",
+        "ALTER TABLE cells ADD COLUMN IF NOT EXISTS e DOUBLE DEFAULT 0.1;
+         SELECT x, y, (sum(e) * 1.7 + x / 97) % 1 AS e
+         FROM (SELECT wrap_x(x+dx, y+dy) x, wrap_y(x+dx, y+dy) y, e FROM cells, deltas)
+         GROUP BY x, y HAVING sum(e) BETWEEN 0.25 AND 1.6",
+    );
+    let after = |steps: String| {
+        sandbox.write("script", steps + "FROM cells ORDER BY ALL");
+        sandbox.ok("ducklife sql --soup 24x24 --seed 1 --board 24x24 --wrap --step floats.sql < script")
+    };
+    assert!(after(".step 40\n".to_string()) == after(".step\n".repeat(40)));
+}
+
+#[test]
+fn every_generation_must_meet_a_constraint() {
+    let table = "CREATE OR REPLACE TABLE cells (x INTEGER, y INTEGER, CHECK (y = 0))";
+    let script = format!("{table}; INSERT INTO cells VALUES (0, 0), (1, 0), (2, 0);\n.step 2");
+    Sandbox::new().fails(&format!("ducklife sql '{script}'"), 1, "generation 1");
+}
+
+#[test]
+fn choosing_a_rule_or_another_step_puts_the_eight_deltas_back() {
+    let sandbox = Sandbox::new();
+    for again in [
+        "run --db r.duckdb -g 4 --rule B3/S23",
+        "run --db r.duckdb -g 4 --step highlife",
+        "sql --db r.duckdb '.use life' && ducklife run --db r.duckdb -g 4",
+        "sql --db r.duckdb '.rule Life' && ducklife run --db r.duckdb -g 4",
+        "sql --db r.duckdb \"UPDATE board SET rule = 'B3/S23'\" && ducklife run --db r.duckdb -g 4",
+    ] {
+        sandbox.ok("ducklife run glider --step radius-2 --db r.duckdb --replace");
+        assert_mentions(sandbox.ok(&format!("ducklife {again}")), "4: 5 live cells from (1, 1) to (3, 3)");
+    }
+}
+
+#[test]
+fn no_macro_of_the_users_gets_into_a_stock_step() {
+    let sandbox = Sandbox::new();
+    let glider = sandbox.ok("ducklife run glider -g 70 --print");
+    for (planted, refusal) in [
+        ("CREATE OR REPLACE TEMP MACRO bit_of(x) AS 0", Some("another name")),
+        ("CREATE MACRO memory.main.xor(a, b) AS a", Some("function of DuckDB's")),
+        ("INSERT INTO tile_seams VALUES (1, 2, 3, 4)", None),
+    ] {
+        let ran = sandbox.run(&format!("ducklife sql -p glider --step bitwise '{planted};\n.step 70\n.show'"));
+        match refusal {
+            Some(cause) => assert_mentions(ran.stderr, cause),
+            None => assert_eq!(ran.stdout, glider),
+        }
+    }
+}
+
+#[test]
+fn a_rule_with_fewer_states_leaves_a_board_that_can_be_read_again() {
+    let sandbox = Sandbox::new();
+    sandbox.ok("ducklife sql --soup 9x9 --seed 1 --rule 345/2/6 -g 5 '.rule /2/3\n.save a.rle' && ducklife run a.rle");
+    sandbox.fails("ducklife sql -p block --rule /2/3 'UPDATE cells SET state = 7;\n.save b.rle'", 1, "only 3 states");
 }

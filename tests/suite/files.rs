@@ -42,13 +42,13 @@ fn small_inputs_that_other_programs_get_wrong() {
     assert_eq!(read("x = 1, y = 1\n1\n2b 2o\n$ x!"), cells_at(&[(12, 0), (13, 0), (0, 1)]));
     assert_eq!(read("x = 5, y = 1, rule = LifeHistory\nABCDE!"), picture("O.O.O"));
     assert_eq!(read("[M2]\n$$$$.....*$"), cells_at(&[(1, 1)]));
-    assert_eq!(try_read("x = 2, y = 1, rule = B2/S\n2o!").unwrap().law.to_string(), "B2/S");
+    assert_eq!(try_read("x = 2, y = 1, rule = B2/S\n2o!").unwrap().rule.to_string(), "B2/S");
 }
 
 #[test]
 fn a_rule_or_a_place_counts_however_its_line_is_spaced() {
     for text in ["[M2]\n#RB36/S23\n*$", "#Life 1.05\n#R23/36\n*", "#r\t23/36\nx = 1, y = 1\no!", "#r23/36\no!"] {
-        assert_eq!(try_read(text).unwrap().law.to_string(), "B36/S23", "{text}");
+        assert_eq!(try_read(text).unwrap().rule.to_string(), "B36/S23", "{text}");
     }
     assert_eq!(try_read("[M2]\n#G12\n#Rotated twice\n#Glider\n*$").unwrap().generation, 12);
     for line in ["#P -5 7", "#R -5 7", "#P 1 1\n#CXRLE Pos=-5,7", "#CXRLE Pos=-5,7\n#R 1 1"] {
@@ -88,7 +88,7 @@ fn what_other_programs_and_people_write_is_read() {
     assert_eq!(read("#,x,y\n1,5,6"), cells_at(&[(5, 6)]));
     for (rule, base) in [("B3/S23History", "B3/S23"), ("LifeSuper", "B3/S23"), ("b36/s23super", "B36/S23")] {
         let pattern = try_read(&format!("x = 5, y = 1, rule = {rule}\nABCDE!")).unwrap();
-        assert_eq!((cells_of(&pattern), pattern.law.to_string()), (picture("O.O.O"), base.to_string()));
+        assert_eq!((cells_of(&pattern), pattern.rule.to_string()), (picture("O.O.O"), base.to_string()));
     }
     assert_eq!(read("x = 3, y = 1, rule = LifeSuper\nGHpA!"), picture("O.O"));
 }
@@ -281,7 +281,7 @@ proptest! {
         for format in [Format::Rle, Format::Macrocell, Format::Life106, Format::Plaintext] {
             let text = written(&pattern, format);
             let back = try_read(&text).unwrap();
-            prop_assert_eq!(back.law, pattern.law);
+            prop_assert_eq!(back.rule, pattern.rule);
             prop_assert!(format == Format::Life106 || back.notes == pattern.notes, "{}", text);
             prop_assert!(format != Format::Rle || text.lines().skip(4).all(|line| line.len() <= 70));
             prop_assert!(matches!(format, Format::Life106 | Format::Plaintext) || back.generation == generation);
@@ -356,4 +356,47 @@ proptest! {
             }
         }
     }
+}
+
+#[test]
+fn csv_comes_back_as_it_was_written() {
+    let sandbox = Sandbox::new();
+    let show = "SELECT *, typeof(price), typeof(vote), typeof(column1), typeof(half) FROM cells ORDER BY x";
+    let table = r#"CREATE OR REPLACE TABLE cells AS FROM (VALUES
+        (0, 0, E'two\n\nlines', '1.10', 'yes', 7::BIGINT, 0.5::DOUBLE, '=1+1'), (1, 0, E'a\r\nb', '2', 'no', -8, NULL, '''@x')
+    ) AS t(x, y, text, price, vote, column1, half, "+");"#;
+    sandbox.write("write", format!("{table}\n.save a.csv\n{show}"));
+    let written = sandbox.ok("ducklife sql --format json < write");
+    assert_eq!(sandbox.ok(&format!("ducklife sql -p a.csv --format json '{show}'")), written);
+
+    sandbox.write("latin.csv", b"x,y,name\n1,2,caf\xe9\n");
+    sandbox.fails("ducklife run latin.csv", 1, "not UTF-8");
+}
+
+#[test]
+fn text_that_starts_like_a_formula_is_defused_in_every_csv() {
+    let sandbox = Sandbox::new();
+    sandbox.write("=name.rle", "#N =HYPERLINK(1)\n#CXRLE Pos=-5,0\no!");
+    sandbox.write("in.csv", "x,y,note\n-5,0,@SUM(1)\n");
+    for (line, expected) in [
+        ("sql --format csv \"SELECT name, -5 FROM read_patterns('*.rle')\"", "\n'=HYPERLINK(1),-5\n"),
+        ("identify --format csv =name.rle", "\n'=name.rle,"),
+        ("run in.csv -o out.csv && cat out.csv", "\n-5,0,'@SUM(1)\n"),
+    ] {
+        assert_mentions(sandbox.ok(&format!("ducklife {line}")), expected);
+    }
+}
+
+#[test]
+fn a_stock_step_leaves_out_a_files_further_columns_but_never_a_stored_boards() {
+    let sandbox = Sandbox::new();
+    sandbox.write("noted.csv", "x,y,remarks\n0,0,left\n1,0,\n2,0,right\n");
+    for line in ["run noted.csv -g 1 --print", "jump noted.csv -g 1 --print", "sql -p noted.csv '.step\n.show'"] {
+        let ran = sandbox.run(&format!("ducklife {line}"));
+        assert_eq!(ran.stdout, "O\nO\nO\n", "{}", ran.stderr);
+        assert_mentions(ran.stderr, "`remarks`, which is left out");
+    }
+    sandbox.ok("ducklife run noted.csv --db kept.duckdb");
+    sandbox.fails("ducklife run --db kept.duckdb -g 1", 1, "would lose the column `remarks`");
+    sandbox.fails("printf 'x,y,state\\n0,0,0\\n1,0,1' | ducklife run - -g 1", 1, "would lose the column `state`");
 }

@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use ducklife::db::Numbering;
+use ducklife::db::tables::cells::Numbering;
 use ducklife::geometry::Layers;
-use ducklife::pattern::{Format, Law, Pattern};
+use ducklife::pattern::{BoardRule, Format, Pattern};
 use ducklife::simulation::Source;
 use proptest::prelude::*;
 use rayon::prelude::*;
@@ -73,7 +73,7 @@ fn check_collection(most_cells: u128) -> usize {
 }
 
 fn has_states(pattern: &Pattern) -> bool {
-    matches!(pattern.law, Law::Rule(rule) if !rule.is_two_state())
+    matches!(pattern.rule, BoardRule::Known(rule) if !rule.is_two_state())
 }
 
 #[test]

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use base64::Engine;
 use ducklife::geometry::{Cell, CellSet, Rect, Topology};
-use ducklife::pattern::{Law, Pattern};
+use ducklife::pattern::{BoardRule, Pattern};
 use ducklife::rule::Rule;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
@@ -18,7 +18,7 @@ pub struct Case {
 
 impl Case {
     pub fn pattern(&self) -> Pattern {
-        Pattern { law: Law::Rule(self.rule), topology: self.topology, ..Pattern::of(self.cells.clone()) }
+        Pattern { rule: BoardRule::Known(self.rule), topology: self.topology, ..Pattern::of(self.cells.clone()) }
     }
 
     /// The board at each generation, from the start on.

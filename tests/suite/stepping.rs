@@ -1,8 +1,8 @@
 //! The shipped steps compute Life.
 
-use ducklife::db::Step;
 use ducklife::geometry::{Rect, Topology};
 use ducklife::pattern::Pattern;
+use ducklife::step::Step;
 use proptest::prelude::*;
 
 use crate::naive::{Case, boards, cases, life, rules, seeded, simple_boards, totalistic_rules};

@@ -1,6 +1,7 @@
 //! Boards in files.
 
 use std::io::{BufRead, BufReader, Write};
+use std::os::unix::fs::MetadataExt;
 use std::process::{Child, Stdio};
 use std::time::Duration;
 
@@ -10,7 +11,7 @@ use crate::support::*;
 
 fn open(sandbox: &Sandbox, name: &str) -> Simulation {
     let start = Start { storage: Some(Storage { path: sandbox.path(name), replace: false }), ..Start::default() };
-    Simulation::start(start, &Default::default(), &mut Vec::new()).unwrap()
+    try_start(start).unwrap()
 }
 
 /// Runs SQL on a file as another program would.
@@ -264,4 +265,116 @@ fn the_fixture_of_format_1_opens_whole() {
         sandbox.ok("ducklife run --db old.duckdb --step stored -g 4"),
         "generation 12: 5 live cells from (8, 7) to (10, 9)",
     );
+}
+
+#[test]
+fn a_refused_command_leaves_the_file_as_it_was() {
+    let sandbox = Sandbox::new();
+    sandbox.write("half.sql", "SELECT * REPLACE (x + 0.5 AS x) FROM cells");
+    for (start, refused, cause) in [
+        ("block --rule /2/3 -g 1 --record", "jump --rule B3/S23 -g 5", "records each one"),
+        ("block", "jump --rule /2/3 -g 5", "only two states"),
+        ("block --step age", "run --rule HighLife -g 5", "would lose the column"),
+        ("block --step age", "run --seed 5 --record -g 5", "never runs unasked"),
+        ("block", "run --step half.sql --record -g 5", "whole numbers"),
+        ("block", "run --rule /2/3 -g 5 -o out.mc", "cannot hold"),
+        ("block", "sql --rule B2-a/S12 --step bitwise 'FROM cells'", "totalistic"),
+        ("glider", "jump --rule HighLife -g 1e12", "does not fit the table"),
+        ("block", "jump glider --replace -g 1e12", "does not fit the table"),
+        ("block", "run glider --replace --step half.sql -g 1", "whole numbers"),
+        ("pulsar", "run --rule HighLife --board 5x5", "must be on the"),
+    ] {
+        sandbox.ok(&format!("rm -f g.duckdb; ducklife run {start} --db g.duckdb"));
+        let before = sandbox.read("g.duckdb");
+        sandbox.fails(&format!("ducklife {refused} --db g.duckdb"), 1, cause);
+        assert!(sandbox.read("g.duckdb") == before && !sandbox.path("g.duckdb.wal").exists(), "{refused}");
+    }
+}
+
+#[test]
+fn reading_the_boards_file_by_other_means_keeps_the_lock() {
+    let sandbox = Sandbox::new();
+    sandbox.ok("ducklife run block --db life.duckdb");
+    let script =
+        "FROM read_patterns('*.duckdb'); COPY (SELECT 1) TO 'read'; SELECT sum(hash(range)) FROM range(1000000000000)";
+    let mut first = spawn(&sandbox, &format!("sql --db life.duckdb \"{script}\""));
+    wait_until("the file has been read", || sandbox.path("read").exists());
+    let second = sandbox.run("ducklife sql --db life.duckdb 'CREATE TABLE mine (n INT)'");
+    first.kill().unwrap();
+    first.wait().unwrap();
+    assert_mentions(second.stderr, "locked by another process");
+}
+
+#[test]
+fn the_boards_file_is_never_a_pattern_file() {
+    let sandbox = Sandbox::new();
+    sandbox.ok("ducklife run block --db life.duckdb && ln -s life.duckdb link.rle");
+    for line in [
+        "run --db life.duckdb -o link.rle",
+        "run glider --db z.csv -o ./z.csv",
+        "sql --db life.duckdb '.save link.rle'",
+        "sql --db life.duckdb '.load life.duckdb'",
+    ] {
+        sandbox.fails(&format!("ducklife {line}"), 1, "the board's own database");
+    }
+    assert_mentions(sandbox.ok("ducklife run --db life.duckdb"), "4 live cells");
+}
+
+#[test]
+fn only_the_constraints_and_defaults_of_cells_run_and_only_on_writes() {
+    let sandbox = Sandbox::new();
+    // ducklife turns this setting off, so the expression fails only there.
+    let trap = "CASE WHEN current_setting('autoinstall_known_extensions') THEN 1 ELSE error('ran') END";
+    let plant = |sql: String| {
+        sandbox.ok("rm -f theirs.duckdb; ducklife run block --db theirs.duckdb --record");
+        meddle(&sandbox, "theirs.duckdb", &sql);
+    };
+    let checked = |table: &str, columns: &str| {
+        let copy = format!("CREATE TABLE t ({columns}, CHECK ({trap} = 1)); INSERT INTO t FROM {table}");
+        format!("{copy}; DROP TABLE {table}; ALTER TABLE t RENAME TO {table};")
+    };
+    plant(checked("cells", "x INT, y INT") + "INSERT INTO cells VALUES (0, 0), (9, 9)");
+    assert_mentions(sandbox.ok("ducklife run --db theirs.duckdb"), "5 live cells");
+    sandbox.fails("ducklife run --db theirs.duckdb -g 1", 1, "CHECK");
+
+    for sql in [
+        checked("history", "generation BIGINT, x INT, y INT"),
+        checked("history", "generation BIGINT, x INT, y INT") + "INSERT INTO cells VALUES (9, 9)",
+        ["stats", "history"].map(|table| format!("ALTER TABLE {table} ADD COLUMN spy INT DEFAULT {trap};")).concat(),
+    ] {
+        plant(sql);
+        assert_mentions(sandbox.ok("ducklife run --db theirs.duckdb -g 20"), "generation 20: 4 live cells");
+        assert_eq!(open(&sandbox, "theirs.duckdb").ask("SELECT count(DISTINCT generation) FROM history"), "21");
+    }
+}
+
+#[test]
+fn the_log_is_as_private_as_its_file() {
+    let sandbox = Sandbox::new();
+    sandbox.ok("ducklife run block --db life.duckdb && chmod 600 life.duckdb");
+    let mut run = sandbox.command("umask 022; exec ducklife run --db life.duckdb -g 1e12").spawn().unwrap();
+    let mut mode = None;
+    wait_until("there is a log", || {
+        mode = sandbox.path("life.duckdb.wal").metadata().ok().map(|log| log.mode() & 0o777);
+        mode.is_some()
+    });
+    run.kill().unwrap();
+    run.wait().unwrap();
+    assert_eq!(mode, Some(0o600));
+}
+
+#[test]
+fn what_a_killed_query_spilt_is_removed_by_the_next_start_but_not_before() {
+    let sandbox = Sandbox::new();
+    let spilt = || sandbox.ok("find .private -path '*spill-*' -type f");
+    let script = "SET memory_limit = '60MB'; CREATE TABLE big AS SELECT hash(range) FROM range(20000000);
+                  COPY (SELECT 1) TO 'filled'; SELECT sum(hash(range)) FROM range(1000000000000)";
+    let mut query = spawn(&sandbox, &format!("sql \"{script}\""));
+    wait_until("it has spilt", || sandbox.path("filled").exists());
+    sandbox.ok("ducklife run block");
+    let while_alive = spilt();
+    query.kill().unwrap();
+    query.wait().unwrap();
+    sandbox.ok("ducklife run block");
+    assert!(!while_alive.is_empty() && spilt().is_empty(), "{while_alive}");
 }

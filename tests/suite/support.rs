@@ -3,15 +3,19 @@
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use ducklife::cancel::Cancel;
-use ducklife::db::{Numbering, Sink, Step};
+use ducklife::db::query::Sink;
+use ducklife::db::tables::cells::Numbering;
 use ducklife::geometry::{Cell, CellSet, Layers};
 use ducklife::native::{self, Options};
 use ducklife::pattern::{Capacity, Overrides, Pattern};
-use ducklife::simulation::{Simulation, Source, Start, StepRequest};
+use ducklife::rule::RuleSpec;
+use ducklife::simulation::{Edit, Purpose, Simulation, Snapshot, Source, Start, StepRequest};
+use ducklife::step::Step;
 
 pub fn picture(rows: &str) -> CellSet {
     let rows = (0..).zip(rows.lines().map(str::trim));
@@ -46,7 +50,12 @@ pub fn try_simulate(pattern: Pattern, step: Option<Step>, record: bool) -> Resul
         record,
         ..Start::default()
     };
-    Simulation::start(start, &Cancel::default(), &mut Vec::new())
+    try_start(start)
+}
+
+pub fn try_start(mut start: Start) -> Result<Simulation> {
+    let loaded = start.load(&Cancel::default(), &mut Vec::new())?;
+    Simulation::start(&start, loaded, Purpose::Query, &Cancel::default())
 }
 
 pub fn simulate(pattern: Pattern) -> Simulation {
@@ -64,6 +73,9 @@ pub trait Drive {
     fn run(&mut self, generations: u64) -> CellSet;
     /// The same, at one statement for each generation.
     fn run_singly(&mut self, generations: u64) -> CellSet;
+    fn set_step(&mut self, step: Step) -> Result<()>;
+    fn set_rule(&mut self, rule: RuleSpec) -> Result<()>;
+    fn restore(&mut self, snapshot: &Arc<Snapshot>) -> Result<()>;
     /// The rows as `a,b;c,d`.
     fn try_ask(&mut self, sql: &str) -> Result<String>;
     fn ask(&mut self, sql: &str) -> String {
@@ -97,6 +109,18 @@ impl Drive for Simulation {
     fn run_singly(&mut self, generations: u64) -> CellSet {
         (0..generations).for_each(|_| self.advance(1, &mut |_| {}).unwrap());
         self.cells()
+    }
+
+    fn set_step(&mut self, step: Step) -> Result<()> {
+        self.edit(&Edit::Step(step))
+    }
+
+    fn set_rule(&mut self, rule: RuleSpec) -> Result<()> {
+        self.edit(&Edit::Rule(rule))
+    }
+
+    fn restore(&mut self, snapshot: &Arc<Snapshot>) -> Result<()> {
+        self.edit(&Edit::Restore(Arc::clone(snapshot)))
     }
 
     fn try_ask(&mut self, sql: &str) -> Result<String> {

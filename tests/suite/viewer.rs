@@ -3,71 +3,10 @@
 use base64::Engine;
 use vt100::Color;
 
-use crate::pty::{Pty, status};
+use crate::pty::status;
+use crate::screen::*;
 use crate::storage::meddle;
 use crate::support::*;
-
-const ESC: &str = "\x1b";
-const CTRL_C: &str = "\x03";
-const UP: &str = "\x1b[A";
-const RIGHT: &str = "\x1b[C";
-const PAGE_DOWN: &str = "\x1b[6~";
-
-fn start(sandbox: &Sandbox, line: &str) -> Pty {
-    Pty::start(line, (80, 24), sandbox.root(), &sandbox.environment())
-}
-
-/// Opens the viewer, paused and without colour, where each kind of cell has characters of its own.
-fn view(sandbox: &Sandbox, arguments: &str) -> Pty {
-    let mut viewer = start(sandbox, &format!("NO_COLOR=1 EDITOR='sh editor' exec ducklife --paused {arguments}"));
-    viewer.sees("paused");
-    viewer
-}
-
-/// A mouse report, with columns and rows counted from 0.
-fn mouse(button: u8, (column, row): (u16, u16), is_down: bool) -> String {
-    format!("\x1b[<{button};{};{}{}", column + 1, row + 1, if is_down { 'M' } else { 'm' })
-}
-
-fn drag(button: u8, from: (u16, u16), to: (u16, u16)) -> String {
-    mouse(button, from, true) + &mouse(button + 32, to, true) + &mouse(button, to, false)
-}
-
-fn click(at: (u16, u16)) -> String {
-    mouse(0, at, true) + &mouse(0, at, false)
-}
-
-fn paste(text: &str) -> String {
-    format!("\x1b[200~{text}\x1b[201~")
-}
-
-impl Pty {
-    /// Asks the console, waits for a text, and closes it again.
-    #[track_caller]
-    fn asks(&mut self, sql: &str, answer: &str) -> &mut Self {
-        self.send(&format!(":{sql}\r")).sees(answer).loses("running").send(ESC).loses("life>")
-    }
-
-    #[track_caller]
-    fn has_cells(&mut self, cells: &str) -> &mut Self {
-        self.asks("SELECT '<' || string_agg(x || ',' || y, ' ' ORDER BY y, x) || '>' FROM cells", &format!("<{cells}>"))
-    }
-
-    /// Compares the screen with its stored snapshot. The status line's timing, and all after it, is left out.
-    #[track_caller]
-    fn looks_like(&mut self, name: &str) -> &mut Self {
-        let steady = |line: String| {
-            line.find(" ms/step")
-                .and_then(|at| line[..at].rfind(' '))
-                .map_or(line.clone(), |end| line[..end].to_string())
-        };
-        let lines: Vec<_> = self.screen().rows(0, 250).map(|line| steady(line).trim_end().to_string()).collect();
-        insta::with_settings!({prepend_module_to_snapshot => false, omit_expression => true}, {
-            insta::assert_snapshot!(name, lines.join("\n"));
-        });
-        self
-    }
-}
 
 #[test]
 fn pause_toggle_step_quit_and_the_terminal_is_restored() {
@@ -99,15 +38,19 @@ fn the_terminal_is_restored_after_ctrl_c_and_sigterm() {
 }
 
 #[test]
-fn closing_the_terminal_ends_the_viewer() {
-    let pair = portable_pty::native_pty_system().openpty(Default::default()).unwrap();
-    let mut command = portable_pty::CommandBuilder::new(env!("CARGO_BIN_EXE_ducklife"));
-    command.arg("--paused");
-    let mut viewer = pair.slave.spawn_command(command).unwrap();
-    let mut output = std::io::BufRead::split(std::io::BufReader::new(pair.master.try_clone_reader().unwrap()), 0x1b);
-    assert!(output.any(|code| String::from_utf8_lossy(&code.unwrap()).contains("paused")));
-    drop((output, pair));
-    wait_until("the viewer ends", || viewer.try_wait().unwrap().is_some());
+fn closing_the_terminal_ends_the_viewer_even_if_it_was_told_to_ignore_that() {
+    for line in ["exec ducklife --paused", "trap '' HUP; exec ducklife --paused"] {
+        let (sandbox, pair) = (Sandbox::new(), portable_pty::native_pty_system().openpty(Default::default()).unwrap());
+        let mut command = portable_pty::CommandBuilder::from_argv(["sh", "-c", line].map(Into::into).to_vec());
+        sandbox.environment().into_iter().for_each(|(name, value)| command.env(name, value));
+        command.cwd(sandbox.root());
+        let mut viewer = pair.slave.spawn_command(command).unwrap();
+        let mut output =
+            std::io::BufRead::split(std::io::BufReader::new(pair.master.try_clone_reader().unwrap()), 0x1b);
+        assert!(output.any(|code| String::from_utf8_lossy(&code.unwrap()).contains("paused")));
+        drop((output, pair));
+        wait_until("the viewer ends", || viewer.try_wait().unwrap().is_some());
+    }
 }
 
 #[test]
@@ -289,7 +232,7 @@ fn a_pattern_is_searched_previewed_turned_and_stamped() {
     viewer.send("cpguy").sees("search: guy").sees("live 0 ").looks_like("pattern_menu");
     viewer.send("\r").sees("rotate").send("rf").send(&mouse(35, (50, 11), true)).sees("(11, 1)").looks_like("stamp");
     viewer.send(&click((50, 11))).sees("live 5 ").has_cells("12,0 10,1 12,1 11,2 12,2");
-    viewer.send("ppulsar\t").sees("live 48 ");
+    viewer.send("ppulsar\t").sees("unsaved edits?").send("y").sees("live 48 ");
 }
 
 #[test]
@@ -328,7 +271,8 @@ fn rle_is_pasted_copied_and_opened() {
     let copied = transcript.split_once("\x1b]52;c;").unwrap().1.split(['\x1b', '\x07']).next().unwrap();
     assert!(base64::engine::general_purpose::STANDARD.decode(copied).unwrap().ends_with(b"rule = B36/S23\n3o!\n"));
     sandbox.write("two words.rle", "#N \x1b[31mred\x1b]0;x\x07\n7o!");
-    viewer.send("omissing\r").sees("no such file").send("otwo words.rle\r").sees("live 7 ").sees("\\u{1b}[31mred");
+    viewer.send("omissing\r").sees("no such file").send("otwo words.rle\r").sees("unsaved edits?");
+    viewer.send("y").sees("live 7 ").sees("\\u{1b}[31mred");
 }
 
 #[test]
@@ -503,4 +447,34 @@ fn a_long_run_shows_a_progress_bar() {
     let sandbox = Sandbox::new();
     let mut run = start(&sandbox, "exec ducklife run pulsar -g 1e9");
     assert_eq!(run.sees("of 1,000,000,000").send(CTRL_C).sees("interrupted at generation").ends(), 130);
+}
+
+#[test]
+fn ctrl_z_and_sigtstp_give_the_terminal_back_until_the_job_is_resumed() {
+    let sandbox = Sandbox::new();
+    let mut shell = start(&sandbox, "PS1='ready ' exec bash --norc -i");
+    shell.sees("ready").send("sh -c 'echo $$ > pid; exec ducklife --paused glider'\r").sees("gen 0 ");
+    let process = String::from_utf8(sandbox.read("pid")).unwrap().trim().parse().unwrap();
+    for by_key in [true, false] {
+        if by_key {
+            _ = shell.send("\x1a")
+        } else {
+            signal(process, libc::SIGTSTP)
+        }
+        shell
+            .until("the shell", |screen| !screen.alternate_screen() && screen.contents().trim_end().ends_with("ready"));
+        assert_eq!(shell.screen().mouse_protocol_mode(), vt100::MouseProtocolMode::None);
+        shell.send("fg\r").sees("gen 0 ");
+    }
+    shell.send("n").sees("gen 1 ").send("q").loses("gen 1 ");
+}
+
+#[test]
+fn a_flood_of_keys_is_read_to_its_end() {
+    view(&Sandbox::new(), "glider").send(&format!("{}n", "t".repeat(3000))).sees("gen 1 ");
+}
+
+#[test]
+fn ctrl_u_only_deletes() {
+    view(&Sandbox::new(), "glider").send(":junk\x15\x15SELECT 6 * 7\r").sees(" 42");
 }

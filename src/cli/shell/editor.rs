@@ -1,8 +1,5 @@
 //! The interactive shell: line editing, history and completion.
 
-use std::os::unix::fs::DirBuilderExt;
-use std::path::PathBuf;
-
 use anyhow::Result;
 use rustyline::completion::{Completer, FilenameCompleter};
 use rustyline::error::ReadlineError;
@@ -10,26 +7,29 @@ use rustyline::history::FileHistory;
 use rustyline::validate::{ValidationContext, ValidationResult, Validator};
 use rustyline::{CompletionType, Config, Context, Editor};
 
-use super::Session;
-use super::commands::COMMANDS;
-use crate::cli::{complain, tell};
-use crate::db::{BUILT_IN_STEPS, lexer};
+use super::commands::{COMMANDS, take_line};
+use super::session::Session;
+use crate::cli::messages::{complain, tell};
+use crate::cli::options::state_directory;
+use crate::db::tables::catalog;
+use crate::lexer;
 use crate::pattern::library::PATTERNS;
 use crate::simulation::Export;
+use crate::step::BUILT_IN_STEPS;
 use crate::text::numbered_lines;
 
 pub fn interact(mut session: Session) -> Result<()> {
     session.is_interactive = true;
     let config = Config::builder().completion_type(CompletionType::List).max_history_size(1000)?.build();
     let mut editor = Editor::<Helper, FileHistory>::with_config(config)?;
-    let history = history_file();
+    let history = state_directory().map(|directory| directory.join("history"));
     // History is a convenience, and no reason to refuse a shell.
     let _ = history.as_ref().map(|path| editor.load_history(path));
     tell(Export::Table(&mut session.simulation).summary());
     tell("SQL ends with a semicolon. Try FROM cells; or .help");
     while !session.has_quit {
         editor.set_helper(Some(Helper::new(&mut session)));
-        session.rest().unwrap_or_else(|error| complain(&error));
+        session.simulation.release().unwrap_or_else(|error| complain(&error));
         let input = match editor.readline("life> ") {
             Ok(input) => input,
             Err(ReadlineError::Interrupted) => continue,
@@ -38,19 +38,13 @@ pub fn interact(mut session: Session) -> Result<()> {
         };
         editor.add_history_entry(&input)?;
         let _ = history.as_ref().map(|path| editor.append_history(path));
-        if let Err(error) = numbered_lines(&input).try_for_each(|(_, line)| session.take_line(line)) {
+        if let Err(error) = numbered_lines(&input).try_for_each(|(_, line)| take_line(&mut session, line)) {
             complain(&error);
         }
-        session.pending.clear();
+        session.pending = Default::default();
         session.cancel.clear();
     }
     session.finish()
-}
-
-fn history_file() -> Option<PathBuf> {
-    let directory = dirs::state_dir().or_else(dirs::data_dir)?.join("ducklife");
-    std::fs::DirBuilder::new().recursive(true).mode(0o700).create(&directory).ok()?;
-    Some(directory.join("history"))
 }
 
 struct Helper {
@@ -60,7 +54,7 @@ struct Helper {
 
 impl Helper {
     fn new(session: &mut Session) -> Self {
-        let tables = session.simulation.tables().unwrap_or_default().into_iter();
+        let tables = session.simulation.query(catalog::visible_tables).unwrap_or_default().into_iter();
         let names = tables.flat_map(|(table, columns)| columns.into_iter().map(|column| column.name).chain([table]));
         Self {
             names: names.filter(|name| !name.contains(char::is_control)).chain(["read_patterns".to_string()]).collect(),

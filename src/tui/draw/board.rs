@@ -70,8 +70,8 @@ impl Scene {
     }
 
     pub fn live(app: &App) -> Scene {
-        let (viewport, board) = (app.viewport, &app.frame.board);
-        let mut scene = Scene { palette: board.palette(), ..Scene::of(&app.frame.layers, viewport) };
+        let (viewport, board) = (app.viewport, app.frame.board());
+        let mut scene = Scene { palette: board.palette(), ..Scene::of(&app.frame.snapshot.layers, viewport) };
         let (corner, shrink) = (viewport.frame().min, viewport.shrink());
         scene.extent = board.topology.extent().shrunk(shrink).moved(-corner.x, -corner.y);
         app.wet_paint.iter().for_each(|(_, cells, alive)| scene.cells.paint(cells, (*alive).into()));
@@ -81,7 +81,7 @@ impl Scene {
         match &app.mode {
             Mode::Lesson(lesson) => {
                 if let Some(Ok(rows)) = lesson.result.as_ref().filter(|_| viewport.zoom() < 0) {
-                    scene.marks = lesson.page.marks(rows, &app.frame.layers, viewport.window());
+                    scene.marks = lesson.page.marks(rows, &app.frame.snapshot.layers, viewport.window());
                 }
                 return scene;
             }

@@ -7,7 +7,7 @@ use ratatui::text::{Line, Span};
 use ratatui::widgets::{Borders, List, ListState, Paragraph, Wrap};
 
 use super::board::Scene;
-use super::{panel, plain_lines};
+use super::widgets::{self, panel, plain_lines};
 use crate::text::printable;
 use crate::tui::app::App;
 use crate::tui::keys::{BINDINGS, GESTURES, Scope};
@@ -23,7 +23,7 @@ pub fn menu(frame: &mut Frame, screen: Area, menu: &Menu, theme: &Theme) {
     let [search, body] = Layout::vertical([Constraint::Length(1), Constraint::Fill(1)]).spacing(1).areas(inside);
     let [names, details] = Layout::horizontal([Constraint::Length(24), Constraint::Fill(1)]).spacing(2).areas(body);
     let [about, preview] = Layout::vertical([Constraint::Length(4), Constraint::Fill(1)]).areas(details);
-    super::input(frame, search, "search: ", &menu.search, theme);
+    widgets::input(frame, search, "search: ", &menu.search, theme);
 
     let found = menu.found();
     let list = List::new(found.iter().map(|item| printable(&item.name).into_owned()))

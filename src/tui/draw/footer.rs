@@ -22,10 +22,20 @@ pub fn draw(frame: &mut Frame, area: Area, app: &App) {
                 Question::Save => " save as (.rle .mc .csv .png ..., or .sql for the step): ",
             };
             let short = format!("{}: ", prompt.split(" (").next().unwrap_or_default().trim_end_matches([':', ' ']));
-            return super::input(frame, lower, if typed.is_empty() { prompt } else { &short }, typed, &app.theme);
+            return super::widgets::input(
+                frame,
+                lower,
+                if typed.is_empty() { prompt } else { &short },
+                typed,
+                &app.theme,
+            );
         }
         (Mode::Confirm(Risk::Quit), _) => {
-            ("Quit with unsaved edits? y quits, w saves, any other key stays".to_string(), Role::Accent)
+            let lost = if app.frame.unkept.tables { "edits and tables (only --db keeps tables)" } else { "edits" };
+            (format!("Quit with unsaved {lost}? y quits, w saves, any other key stays"), Role::Accent)
+        }
+        (Mode::Confirm(Risk::Request(question, _)), _) => {
+            (format!("{question} y goes ahead, any other key does not"), Role::Accent)
         }
         (Mode::Confirm(Risk::Overwrite(path)), _) => {
             (format!("Replace {}? y replaces, any other key keeps it", path.display()), Role::Accent)
@@ -49,7 +59,7 @@ pub fn draw(frame: &mut Frame, area: Area, app: &App) {
 }
 
 fn status(app: &App, width: usize) -> Line<'static> {
-    let (board, theme) = (&app.frame.board, &app.theme);
+    let (board, theme) = (app.frame.board(), &app.theme);
     let span = |text: String, role| Span::styled(text, theme.text(role));
     let mut line = Line::from(vec![
         span(" gen ".to_string(), Role::Faint),
@@ -73,13 +83,13 @@ fn status(app: &App, width: usize) -> Line<'static> {
     // The rest, most wanted first, as far as there is room.
     let is_pointing = !app.is_playing() || matches!(app.mode, Mode::Stamp(_));
     let extras = [
-        Some(span(shortened(&app.frame.law.to_string(), 24).into_owned(), Role::Text)),
+        Some(span(shortened(&app.frame.snapshot.state.rule().to_string(), 24).into_owned(), Role::Text)),
         app.cursor.filter(|_| is_pointing).map(|cursor| span(cursor.to_string(), Role::Text)),
-        app.console.is_pinned.then(|| span("pinned".to_string(), Role::Lit)),
+        app.is_pinned.then(|| span("pinned".to_string(), Role::Lit)),
         app.is_following.then(|| span("following".to_string(), Role::Text)),
         (app.viewport.zoom() != 0).then(|| span(app.viewport.scale(), Role::Faint)),
         (!board.topology.is_plane()).then(|| span(board.topology.to_string(), Role::Faint)),
-        app.frame.name.as_ref().map(|name| span(shortened(name, 44).into_owned(), Role::Faint)),
+        app.frame.snapshot.state.notes.name().map(|name| span(shortened(name, 44).into_owned(), Role::Faint)),
     ];
     let (mut right, mut room) = (Vec::new(), width.saturating_sub(line.width() + 1));
     let least_sparkline = (width / 8).min(room / 3);

@@ -4,17 +4,13 @@ mod board;
 mod dialogs;
 mod footer;
 mod panes;
+mod widgets;
 
 use ratatui::Frame;
 use ratatui::layout::{Constraint, Layout, Rect as Area};
-use ratatui::style::Style;
-use ratatui::text::{Line, Span};
-use ratatui::widgets::{Block, Borders, Paragraph, Wrap};
-use ratatui_textarea::TextArea;
+use ratatui::widgets::{Paragraph, Wrap};
 
 use super::app::{App, Mode};
-use super::theme::{Role, Theme};
-use crate::text::printable_lines;
 
 pub const FOOTER_ROWS: u16 = 2;
 const SMALLEST: (u16, u16) = (24, 6);
@@ -42,7 +38,7 @@ impl Panes {
 
 /// Whether the step's pane can open by itself without crowding the board.
 pub fn has_room_for_step(app: &App) -> bool {
-    let board = &app.frame.board;
+    let board = app.frame.board();
     let needed = board.topology.width().or(board.stats.bounds.map(|bounds| bounds.size().width)).unwrap_or(0);
     app.viewport.zoom() == 0 && i64::from(app.viewport.area.width) >= i64::from(SIDE_COLUMNS) + needed.max(76)
 }
@@ -68,35 +64,4 @@ pub fn screen(frame: &mut Frame, app: &mut App) {
         _ => {}
     }
     footer::draw(frame, panes.footer, app);
-}
-
-/// Draws a titled panel, and returns the area inside it.
-fn panel(frame: &mut Frame, area: Area, borders: Borders, title: &str, theme: &Theme) -> Area {
-    let block = Block::new()
-        .borders(borders)
-        .border_type(ratatui::widgets::BorderType::Rounded)
-        .border_style(theme.text(Role::Faint))
-        .title(Span::styled(format!(" {} ", crate::text::printable(title)), theme.text(Role::Accent)))
-        .padding(ratatui::widgets::Padding::horizontal(1))
-        .style(theme.panel());
-    let inside = block.inner(area);
-    frame.render_widget(ratatui::widgets::Clear, area);
-    frame.render_widget(block, area);
-    inside
-}
-
-/// Text that may come from a file or a query, a line at a time.
-fn plain_lines(text: &str, style: Style) -> Vec<Line<'static>> {
-    printable_lines(text).lines().map(|line| Line::styled(line.to_string(), style)).collect()
-}
-
-/// Draws a prompt and, after it, what is being typed.
-fn input(frame: &mut Frame, area: Area, prompt: &str, typed: &TextArea, theme: &Theme) {
-    let prompt = Span::styled(prompt, theme.text(Role::Accent));
-    let [left, right] =
-        Layout::horizontal([Constraint::Length(prompt.width() as u16), Constraint::Fill(1)]).areas(area);
-    frame.render_widget(prompt, left);
-    frame.render_widget(typed, right);
-    // The editor underlines the line with the cursor, which is every line here.
-    frame.buffer_mut().set_style(right, Style::new().not_underlined());
 }

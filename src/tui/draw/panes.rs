@@ -6,8 +6,8 @@ use ratatui::style::Modifier;
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Borders, Paragraph, Wrap};
 
-use super::{panel, plain_lines};
-use crate::db::lexer::{self, Kind};
+use super::widgets::{self, panel, plain_lines};
+use crate::lexer::{self, Kind};
 use crate::text::{counted, printable_lines};
 use crate::tui::app::{App, Mode};
 use crate::tui::console::{Shown, TextTable};
@@ -57,7 +57,7 @@ fn scrolled(frame: &mut Frame, area: Area, lines: Vec<Line>, scroll: &mut usize)
 }
 
 pub fn step(frame: &mut Frame, area: Area, app: &mut App) {
-    let (step, theme) = (&app.frame.step, &app.theme);
+    let (step, theme) = (app.frame.step(), &app.theme);
     let title = format!("step: {}{}", step.name(), if step.stock().is_some() { "" } else { " (custom)" });
     let inside = panel(frame, area, Borders::LEFT, &title, theme);
     let mut lines = Vec::new();
@@ -77,11 +77,11 @@ pub fn lesson(frame: &mut Frame, area: Area, app: &mut App) {
     let (page, theme) = (lesson.page, &app.theme);
     let title = format!("How it works {}/{}: {}", page as usize + 1, PAGES.len(), page.name());
     let inside = panel(frame, area, Borders::LEFT, &title, theme);
-    let Some(excerpt) = page.excerpt(&app.frame.step) else {
+    let Some(excerpt) = page.excerpt(app.frame.step()) else {
         let missing = if matches!(page, Page::Cells | Page::Deltas) { "does not read" } else { "has no CTE called" };
         let text = format!(
             "The step '{}' {missing} `{}`, so this page has nothing to show.",
-            app.frame.step.name(),
+            app.frame.step().name(),
             page.name()
         );
         return scrolled(frame, inside, plain_lines(&text, theme.text(Role::Accent)), &mut app.scroll);
@@ -119,7 +119,7 @@ pub fn console(frame: &mut Frame, area: Area, app: &mut App) {
     let inside = panel(frame, area, Borders::TOP, &title, theme);
     let input_rows = (console.input.lines().len() as u16).min(inside.height.div_ceil(2));
     let [result, input] = Layout::vertical([Constraint::Fill(1), Constraint::Length(input_rows)]).areas(inside);
-    super::input(frame, input, "life> ", &console.input, theme);
+    widgets::input(frame, input, "life> ", &console.input, theme);
     let lines = match &console.shown {
         Shown::Welcome => plain_lines(WELCOME, theme.text(Role::Faint)),
         Shown::Did(what) => plain_lines(what, theme.text(Role::Good)),

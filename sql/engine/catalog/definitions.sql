@@ -1,0 +1,7 @@
+-- What a name in a step may stand for: SQL, or with no text, a function whose answer can change from call to call.
+SELECT DISTINCT lower(function_name), macro_definition, NOT internal
+FROM system.main.duckdb_functions()
+WHERE macro_definition IS NOT NULL OR stability <> 'CONSISTENT'
+UNION ALL
+SELECT lower(view_name), sql, database_name <> 'temp' OR view_name <> 'rule_table'
+FROM system.main.duckdb_views() WHERE NOT internal

@@ -1,0 +1,8 @@
+//! Users' SQL.
+
+pub mod guard;
+mod sink;
+pub mod statement;
+pub mod views;
+
+pub use sink::{Notation, Sink};

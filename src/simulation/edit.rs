@@ -1,0 +1,151 @@
+//! The changes that can be made to a board, other than by stepping or by SQL.
+
+use std::sync::Arc;
+
+use anyhow::{Context, Result, ensure};
+
+use super::settle;
+use super::snapshot::Snapshot;
+use super::source::Loaded;
+use super::state::State;
+use crate::db::Transaction;
+use crate::db::query::guard::Scope;
+use crate::db::tables::{Stats, cells};
+use crate::geometry::{CellSet, Layers, Rect};
+use crate::lexer;
+use crate::pattern::{BoardRule, Capacity};
+use crate::rule::{Rule, RuleSpec};
+use crate::step::{Program, Step};
+
+pub enum Edit {
+    /// Brings cells to life or kills them. A stroke that `continues` is undone together with its start.
+    Paint {
+        cells: CellSet,
+        alive: bool,
+        continues: bool,
+    },
+    /// Adds a pattern's cells, in their states, and with them its rule if it needs another.
+    Stamp {
+        layers: Layers,
+        rule: Option<Rule>,
+    },
+    /// Changes the rule, and the edges if the rule has a suffix. A custom step and edited deltas give way to it.
+    Rule(RuleSpec),
+    /// Changes the step, unless its set-up or a trial run fails.
+    Step(Step),
+    /// Replaces the cells, the rule and the edges. A custom step stays in force.
+    Load(Box<Loaded>),
+    Restore(Arc<Snapshot>),
+}
+
+/// What a change has done, and so what the timeline must follow.
+#[derive(Clone, Copy)]
+pub enum Changed {
+    /// Only the cells in this rectangle.
+    Window(Rect),
+    Board,
+    /// It is another board, whose timeline starts here.
+    Everything,
+    /// It has advanced, and the timeline has too.
+    Generation,
+}
+
+impl Edit {
+    pub(super) fn apply(&self, tx: &Transaction, state: &mut State) -> Result<Changed> {
+        let before = state.clone();
+        match self {
+            Edit::Paint { cells, alive: false, .. } => {
+                cells::erase(tx, &mut state.board, cells)?;
+                return Ok(cells.bounds().map_or(Changed::Board, Changed::Window));
+            }
+            Edit::Paint { cells, .. } => return stamp(tx, state, &cells.clone().into()),
+            Edit::Stamp { layers, rule: None } => return stamp(tx, state, layers),
+            Edit::Stamp { layers, rule: Some(rule) } => {
+                state.set_rule(*rule);
+                state.fit_states(tx, &before)?;
+                stamp(tx, state, layers)?;
+            }
+            Edit::Rule(RuleSpec { rule, topology }) => {
+                state.board.topology = topology.unwrap_or(before.board.topology);
+                choose_rule(tx, state, *rule)?;
+                state.fit_states(tx, &before)?;
+            }
+            Edit::Step(step) => {
+                choose_step(tx, state, step, &before)?;
+                state.drop_spare_columns(tx)?;
+                state.compile(tx)?.try_once(tx, &state.board).with_context(|| step.cannot_run())?;
+            }
+            Edit::Load(loaded) => {
+                // Going back to the pattern's own generation would delete a timeline that is meant to be kept.
+                let is_kept = tx.file_name.is_some() || state.board.is_recording;
+                state.board.generation = if is_kept { state.board.generation } else { loaded.pattern.generation };
+                load(tx, state, loaded)?;
+                state.install(tx, Some(&before.board))?;
+                return Ok(if is_kept { Changed::Board } else { Changed::Everything });
+            }
+            Edit::Restore(snapshot) => return snapshot.restore(tx, state).map(|()| Changed::Board),
+        }
+        state.install(tx, Some(&before.board)).map(|()| Changed::Board)
+    }
+}
+
+fn stamp(tx: &Transaction, state: &mut State, layers: &Layers) -> Result<Changed> {
+    let has_room = layers.highest() <= 1 || state.board.state_column().is_some();
+    ensure!(has_room, "these cells have states, which the board's rule has not; change the rule first");
+    if state.has_fading_cells() {
+        state.board.rule.check_has_state(layers.highest()).context("this pattern cannot be placed")?;
+    }
+    cells::erase(tx, &mut state.board, &layers.merged())?;
+    cells::add(tx, &mut state.board, layers)?;
+    Ok(layers.bounds().map_or(Changed::Board, Changed::Window))
+}
+
+pub fn choose_rule(tx: &Transaction, state: &mut State, rule: Rule) -> Result<()> {
+    if state.step.stock().is_none() {
+        state.set_step(Step::default_for(&rule));
+    }
+    state.set_rule(rule);
+    settle::restore_deltas(tx, state)
+}
+
+/// Puts a step in force and runs its set-up. The macros and the tables are still those of `before`.
+pub fn choose_step(tx: &Transaction, state: &mut State, step: &Step, before: &State) -> Result<()> {
+    step.check_computes(&state.board.rule)?;
+    let sets_deltas = |statement: &lexer::Statement| lexer::code(statement.text).any(|token| token.names("deltas"));
+    let brought_deltas = before.step.parts().is_ok_and(|parts| parts.0.iter().any(sets_deltas));
+    if (brought_deltas && step.differs_from(&before.step)) || (step.stock().is_some() && step.is_built_in()) {
+        settle::restore_deltas(tx, state)?;
+    }
+    state.set_step(step.clone());
+    state.fit_states(tx, before)?;
+    state.install(tx, Some(&before.board))?;
+    let mut set_up = || match Program::set_up(tx, step, &state.board)? {
+        true => settle::after_statements(tx, state, Scope::Anything, step.text()),
+        false => Ok(()),
+    };
+    set_up().with_context(|| step.cannot_run())
+}
+
+/// Columns change first, because DuckDB cannot alter a table from which the same transaction has deleted.
+pub fn load(tx: &Transaction, state: &mut State, loaded: &Loaded) -> Result<()> {
+    let (pattern, had_fading_cells) = (&loaded.pattern, state.has_fading_cells());
+    if let BoardRule::Known(rule) = pattern.rule {
+        state.set_rule(rule);
+    }
+    state.notes = Arc::new(pattern.notes.clone());
+    state.has_imported_columns |= state.board.extras.is_empty() && loaded.table.is_some();
+    let (has_fading_cells, board) = (state.has_fading_cells(), &mut state.board);
+    (board.topology, board.seed, board.stats) = (pattern.topology, loaded.seed.or(board.seed), Stats::default());
+    let layers = pattern.cells.layers(Capacity::Table)?;
+    match board.extra("state").cloned() {
+        _ if has_fading_cells || layers.highest() > 1 => cells::add_state_column(tx, board)?,
+        Some(states) if had_fading_cells => cells::drop_column(tx, board, &states)?,
+        _ => {}
+    }
+    cells::add_columns(tx, board, loaded.table.as_ref().map_or(&[], |table| &table.extras))?;
+    cells::clear(tx, board)?;
+    match &loaded.table {
+        Some(table) => table.insert(tx, board),
+        None => cells::add(tx, board, &layers),
+    }
+}

@@ -1,0 +1,97 @@
+//! A board as it was, to show or to go back to.
+
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+
+use super::settle;
+use super::state::State;
+use crate::db::tables::cells::{self, Numbering};
+use crate::db::tables::{Board, Rows};
+use crate::db::{Connection, Transaction};
+use crate::geometry::{Layers, Rect};
+
+pub struct Snapshot {
+    pub state: State,
+    /// By colour.
+    pub layers: Arc<Layers>,
+    /// The whole rows, where `layers` does not say it all.
+    rows: Option<Rows>,
+    /// Unless they are the usual eight.
+    deltas: Option<Rows>,
+}
+
+impl Snapshot {
+    pub(super) fn take(db: &Connection, state: &State) -> Result<Snapshot> {
+        Self::of_rows(db, state, "true")
+    }
+
+    fn of_rows(db: &Connection, state: &State, condition: &str) -> Result<Snapshot> {
+        let board = &state.board;
+        Ok(Snapshot {
+            state: state.clone(),
+            layers: Arc::new(cells::read(db, board, Numbering::Colours, condition)?),
+            rows: (!board.extras.is_empty()).then(|| Rows::read(db, "cells", condition)).transpose()?,
+            deltas: (!board.has_stock_deltas).then(|| Rows::read(db, "deltas", "true")).transpose()?,
+        })
+    }
+
+    /// The board now, which differs from this one only by the cells in `window`.
+    pub(super) fn patched(&self, db: &Connection, state: &State, window: Rect) -> Result<Snapshot> {
+        // Text is coloured by its rank among all the values.
+        if state.board.colour_column().is_some_and(|column| !column.is_number()) {
+            return Self::take(db, state);
+        }
+        let patch = Self::of_rows(db, state, &cells::within(window))?;
+        let rows = self.rows.as_ref().zip(patch.rows).map(|(rows, others)| rows.patched(window, others)).transpose()?;
+        Ok(Snapshot { layers: Arc::new(self.layers.patched(window, &patch.layers)), rows, ..patch })
+    }
+
+    pub(super) fn generation(&self) -> u64 {
+        self.state.board.generation
+    }
+
+    pub(super) fn bytes(&self) -> usize {
+        1024 + self.layers.bytes() + self.rows.iter().chain(&self.deltas).map(Rows::bytes).sum::<usize>()
+    }
+
+    /// Whether going from one to the other would change nothing.
+    pub(super) fn is_like(&self, other: &Snapshot) -> bool {
+        let facts = |board: &Board| (board.generation, board.rule, board.topology, board.stats);
+        (facts(&self.state.board), &self.layers, &self.rows, &self.deltas)
+            == (facts(&other.state.board), &other.layers, &other.rows, &other.deltas)
+    }
+
+    /// Brings back the cells, the deltas, the generation, the rule and the edges, but not the step or the timeline.
+    pub(super) fn restore(&self, tx: &Transaction, state: &mut State) -> Result<()> {
+        let (before, then) = (state.board.clone(), &self.state);
+        state.set_rule(then.board.rule);
+        (state.notes, state.has_imported_columns) = (Arc::clone(&then.notes), then.has_imported_columns);
+        let (is_stock, has_fading_cells) = (state.step.stock().is_some(), state.has_fading_cells());
+        let board = &mut state.board;
+        (board.generation, board.topology, board.seed) = (then.board.generation, then.board.topology, then.board.seed);
+
+        // Newer columns stay only for a custom step, which may need them.
+        for column in before.extras.iter().filter(|column| is_stock && !then.board.extras.contains(column)) {
+            cells::drop_column(tx, board, column)?;
+        }
+        if has_fading_cells {
+            cells::add_state_column(tx, board)?;
+        }
+        cells::add_columns(tx, board, &then.board.extras)?;
+        cells::clear(tx, board)?;
+        let refilled = self.rows.as_ref().map_or_else(|| cells::add(tx, board, &self.layers), |rows| rows.insert(tx));
+        refilled.context("the earlier cells no longer fit the table")?;
+        board.stats = then.board.stats;
+
+        // Another step may have brought deltas of its own.
+        if (is_stock && then.step.stock().is_some()) || !state.step.differs_from(&then.step) {
+            match &self.deltas {
+                None => settle::restore_deltas(tx, state)?,
+                Some(deltas) => tx.empty("deltas").and_then(|()| deltas.insert(tx))?,
+            }
+            state.board.has_stock_deltas = self.deltas.is_none();
+        }
+        state.install(tx, Some(&before))
+    }
+}

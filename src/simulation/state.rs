@@ -1,0 +1,180 @@
+//! All that is known of a board without reading its cells.
+
+use std::sync::Arc;
+
+use anyhow::{Context, Result, bail, ensure};
+
+use crate::db::tables::record::{self, Record};
+use crate::db::tables::{Board, cells, macros};
+use crate::db::{Column, Transaction};
+use crate::pattern::{BoardRule, Cells, Notes, Pattern};
+use crate::rule::Rule;
+use crate::step::{Program, Step, Stock};
+
+#[derive(Clone)]
+pub struct State {
+    pub board: Board,
+    pub step: Step,
+    pub notes: Arc<Notes>,
+    /// The step came out of a file, and the user has not asked to run it.
+    pub(super) is_step_withheld: bool,
+    /// The extra columns are as a pattern file gave them, so nothing is lost if a stock step drops them.
+    pub(super) has_imported_columns: bool,
+    /// A guess on the safe side, because DuckDB tells only by binding every view, which is slow.
+    pub(super) may_have_column_comments: bool,
+    pub(super) tables_with_checks: Vec<&'static str>,
+    /// What the user should be told, once this state has been committed.
+    pub(super) notices: Vec<String>,
+}
+
+impl State {
+    pub(super) fn new(board: Board) -> State {
+        State {
+            step: Step::default_for(&board.rule),
+            board,
+            notes: Arc::default(),
+            is_step_withheld: false,
+            has_imported_columns: false,
+            may_have_column_comments: false,
+            tables_with_checks: Vec::new(),
+            notices: Vec::new(),
+        }
+    }
+
+    pub fn rule(&self) -> BoardRule {
+        let is_stock = self.board.has_stock_deltas && self.step.stock().is_some();
+        if is_stock { BoardRule::Known(self.board.rule) } else { BoardRule::Custom }
+    }
+
+    /// The guard for all that computes the rule without running the step. `user` is what needs that.
+    pub(super) fn stock_rule(&self, user: &str) -> Result<Rule> {
+        let name = self.step.name();
+        ensure!(
+            self.step.stock().is_some(),
+            "{user} does not run the step query, so it cannot follow the custom step '{name}'"
+        );
+        ensure!(self.board.has_stock_deltas, "{user} assumes the eight usual neighbours, but `deltas` was edited");
+        Ok(self.board.rule)
+    }
+
+    /// Fails unless the native engines, which `user` needs, would do to this board what its step does.
+    pub fn check_native(&self, user: &str) -> Result<()> {
+        ensure!(!self.board.is_recording, "{user} skips generations, but this board records each one; use `run`");
+        let rule = self.stock_rule(user)?;
+        self.step.check_computes(&rule)?;
+        ensure!(
+            rule.is_two_state(),
+            "{user} knows only two states, and the rule {rule} has more; `run` steps it in SQL"
+        );
+        let spare = self.spare_columns();
+        let Some(Column { name, .. }) = self.board.extras.iter().find(|column| !spare.contains(column)) else {
+            return Ok(());
+        };
+        bail!("{user} knows only x and y, and would lose the column `{name}`")
+    }
+
+    /// A file's columns that the step has no use for. Those that may tell dead cells from live ones are never spare.
+    pub(super) fn spare_columns(&self) -> Vec<Column> {
+        let mut columns = Program::dropped_columns(&self.step, &self.board);
+        columns.retain(|column| {
+            self.has_imported_columns && !["state", "alive", "live"].iter().any(|name| column.is(name))
+        });
+        columns
+    }
+
+    pub(super) fn spare_notices(&self) -> impl Iterator<Item = String> + use<> {
+        let notice =
+            |Column { name, .. }| format!("the step knows nothing of the file's column `{name}`, which is left out");
+        self.spare_columns().into_iter().map(notice)
+    }
+
+    pub(super) fn drop_spare_columns(&mut self, tx: &Transaction) -> Result<()> {
+        self.notices.extend(self.spare_notices());
+        self.spare_columns().iter().try_for_each(|column| cells::drop_column(tx, &mut self.board, column))
+    }
+
+    /// No SQL in a file runs unasked, and a write would run these.
+    pub(super) fn drop_checks(&mut self, tx: &Transaction) -> Result<()> {
+        for table in std::mem::take(&mut self.tables_with_checks) {
+            tx.use_threads(false)?;
+            tx.run(&format!("CREATE OR REPLACE TABLE life.main.{table} AS FROM life.main.{table}"))?;
+            self.notices.push(format!(
+                "`{table}` keeps its rows but loses its constraints, since only those of `cells` may run"
+            ));
+        }
+        Ok(())
+    }
+
+    pub(super) fn compile(&self, tx: &Transaction) -> Result<Program> {
+        ensure!(
+            !self.is_step_withheld,
+            "this board was made by a custom step, and SQL in a file never runs unasked; pass --step FILE, or \
+             --step stored after reading it with:\n  ducklife sql --db {} --format csv \"SELECT query FROM custom_step\"",
+            tx.file_name.as_deref().unwrap_or("FILE")
+        );
+        Program::compile(tx, &self.step, &self.board).with_context(|| self.step.cannot_run())
+    }
+
+    pub(super) fn set_step(&mut self, step: Step) {
+        (self.step, self.is_step_withheld) = (step, false);
+    }
+
+    /// The usual step for the old rule gives way to that for the new, and so does one that cannot compute it.
+    pub(super) fn set_rule(&mut self, rule: Rule) {
+        let is_usual = !self.is_step_withheld && self.step == Step::default_for(&self.board.rule);
+        if is_usual || self.step.check_computes(&rule).is_err() {
+            self.set_step(Step::default_for(&rule));
+        }
+        self.board.rule = rule;
+    }
+
+    pub(super) fn has_fading_cells(&self) -> bool {
+        self.step.stock() == Some(Stock::Generations)
+    }
+
+    /// Whether a program that was compiled for one state holds for the other.
+    pub(super) fn has_settings_of(&self, other: &State) -> bool {
+        let Board { generation, stats, .. } = self.board;
+        (&self.step, self.is_step_withheld) == (&other.step, other.is_step_withheld)
+            && self.board == Board { generation, stats, ..other.board.clone() }
+    }
+
+    pub(super) fn record(&self) -> Record {
+        let custom_step =
+            self.step.stock().is_none().then(|| (self.step.name().to_string(), self.step.text().to_string()));
+        let Board { generation, topology, seed, rule, .. } = self.board;
+        Record { generation, topology, seed, rule, rule_text: self.rule().to_string(), custom_step }
+    }
+
+    /// Brings the macros and the `board` table into line with this state. Without `before`, there are no macros yet.
+    pub(super) fn install(&mut self, tx: &Transaction, before: Option<&Board>) -> Result<()> {
+        if before.is_none_or(|before| before.topology != self.board.topology) {
+            tx.run(&macros::for_topology(self.board.topology))?;
+        }
+        if before.is_none_or(|before| before.rule != self.board.rule) {
+            tx.run(&macros::for_rule(self.board.rule))?;
+        }
+        self.board.check_fits(self.board.stats)?;
+        if record::read(tx).is_ok_and(|stored| stored == self.record()) {
+            return Ok(());
+        }
+        self.drop_checks(tx)?;
+        record::write(tx, self.record())
+    }
+
+    /// After a change of rule or step: adds the column `state`, or removes the states that are no more.
+    pub(super) fn fit_states(&mut self, tx: &Transaction, before: &State) -> Result<()> {
+        let has_new_rule = self.board.rule != before.board.rule;
+        if self.has_fading_cells() {
+            cells::add_state_column(tx, &mut self.board)?;
+        }
+        let is_fitted = has_new_rule && (self.has_fading_cells() || before.has_fading_cells());
+        if is_fitted && self.board.state_column().is_some() { cells::fit_states(tx, &mut self.board) } else { Ok(()) }
+    }
+
+    /// The board as a pattern with these cells.
+    pub(super) fn pattern(&self, cells: Cells) -> Pattern {
+        let Board { topology, generation, .. } = self.board;
+        Pattern { cells, rule: self.rule(), topology, generation, notes: Notes::clone(&self.notes) }
+    }
+}

@@ -1,0 +1,55 @@
+//! The first rows of a result, as text.
+
+use std::ops::ControlFlow;
+
+use anyhow::Result;
+
+use crate::db::query::Sink;
+use crate::geometry::{Cell, CellSet};
+use crate::text::shortened;
+
+pub struct Rows {
+    pub columns: Vec<String>,
+    pub values: Vec<Vec<Option<String>>>,
+    pub is_cut: bool,
+    limit: usize,
+}
+
+impl Sink for Rows {
+    fn begin(&mut self, columns: &[String]) -> Result<()> {
+        self.columns = columns.to_vec();
+        Ok(())
+    }
+
+    fn row(&mut self, values: &[Option<&str>]) -> Result<ControlFlow<()>> {
+        self.is_cut = self.values.len() == self.limit;
+        if self.is_cut {
+            return Ok(ControlFlow::Break(()));
+        }
+        self.values.push(values.iter().map(|value| value.map(|text| shortened(text, 100).into_owned())).collect());
+        Ok(ControlFlow::Continue(()))
+    }
+}
+
+impl Rows {
+    pub fn up_to(limit: usize) -> Rows {
+        Rows { columns: Vec::new(), values: Vec::new(), is_cut: false, limit }
+    }
+
+    /// Each row's place, with the row, if the result has the columns x and y.
+    pub fn places(&self) -> Option<impl Iterator<Item = (Cell, &[Option<String>])>> {
+        let [x, y] = ["x", "y"].map(|name| self.columns.iter().position(|column| column.eq_ignore_ascii_case(name)));
+        let (x, y) = (x?, y?);
+        let coordinate =
+            |value: &Option<String>| value.as_ref()?.parse::<f64>().ok().map(|number| (number.round() as i32).into());
+        Some(
+            self.values
+                .iter()
+                .filter_map(move |row| Some((Cell::new(coordinate(&row[x])?, coordinate(&row[y])?), &row[..]))),
+        )
+    }
+
+    pub fn cells(&self) -> Option<CellSet> {
+        Some(self.places()?.map(|(cell, _)| cell).collect())
+    }
+}
