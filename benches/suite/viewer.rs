@@ -49,8 +49,26 @@ fn milliseconds_until(viewer: &mut Pty, keys: &str, sign: &str) -> f64 {
     started.elapsed().as_secs_f64() * 1e3
 }
 
+/// The middle one of 41 toggles, from the key until the status line has the new population, in milliseconds.
+fn toggle_time(bench: &Bench, arguments: &str) -> Result<f64> {
+    let mut viewer = view(bench, &format!("{arguments} --seed 1 --paused"));
+    viewer.send(&"+".repeat(12)).sees("8:1");
+    let toggle = |_| {
+        let (before, started) = (status(&viewer.screen(), "live"), Instant::now());
+        viewer.send("x").until("a toggle", |screen| status(screen, "live") != before);
+        started.elapsed().as_secs_f64() * 1e3
+    };
+    let mut times: Vec<_> = (0..41).map(toggle).collect();
+    times.sort_by(f64::total_cmp);
+    Ok(times[20])
+}
+
 pub fn responsiveness(bench: &Bench) -> Result<()> {
     heading("measure | result");
+    for options in ["", "--record", "--step age", "--db toggled.duckdb --replace"] {
+        let [small, large] = ["17x17", "1700x1700"].map(|size| toggle_time(bench, &format!("--soup {size} {options}")));
+        println!("| a toggle on a hundred cells, and on a million `{options}` | {:.1}, {:.1} ms |", small?, large?);
+    }
     let mut soup = view(bench, "--wrap --seed 1 --paused");
     soup.send("] ");
     pause(5.0);

@@ -30,28 +30,26 @@ const NAMES_IN_LIFE: [(&str, &str); 38] = [
     ("xq4_27deee6", "heavyweight spaceship"),
 ];
 
-impl Species {
-    /// `phases` are one whole period of an object that starts with `population` cells, or none if that is too much.
-    pub(super) fn new(motion: Motion, population: u64, phases: impl Iterator<Item = CellSet>, rule: &Rule) -> Self {
-        let (orientations, turn): (usize, fn(Cell) -> Cell) = match rule.is_hexagonal() {
-            true => (12, |cell| Cell::new(cell.x - cell.y, cell.x)),
-            false => (if rule.is_isotropic() { 8 } else { 1 }, |cell| Cell::new(-cell.y, cell.x)),
-        };
-        let pictures = phases.flat_map(|phase| {
-            let turns = std::iter::successors(Some(phase), |cells| Some(cells.iter().map(turn).collect()));
-            let transposed = |cells: &CellSet| cells.iter().map(|cell| Cell::new(cell.y, cell.x)).collect();
-            turns.flat_map(move |cells| [cells.clone(), transposed(&cells)]).take(orientations).filter_map(picture)
-        });
-        let prefix = match motion.kind() {
-            Kind::StillLife => format!("s{population}"),
-            Kind::Oscillator => format!("p{}", motion.period),
-            Kind::Spaceship => format!("q{}", motion.period),
-        };
-        let shortest = pictures.min_by(|a, b| (a.len(), a).cmp(&(b.len(), b)));
-        let apgcode = shortest.map_or(format!("ov_{prefix}"), |picture| format!("x{prefix}_{picture}"));
-        let name = NAMES_IN_LIFE.iter().find(|named| named.0 == apgcode && rule.is_life()).map(|named| named.1);
-        Self { motion, apgcode, name }
-    }
+/// `phases` are one whole period of an object that starts with `population` cells, or none if that is too much.
+pub fn species(motion: Motion, population: u64, phases: impl Iterator<Item = CellSet>, rule: &Rule) -> Species {
+    let (orientations, turn): (usize, fn(Cell) -> Cell) = match rule.is_hexagonal() {
+        true => (12, |cell| Cell::new(cell.x - cell.y, cell.x)),
+        false => (if rule.is_isotropic() { 8 } else { 1 }, |cell| Cell::new(-cell.y, cell.x)),
+    };
+    let pictures = phases.flat_map(|phase| {
+        let turns = std::iter::successors(Some(phase), |cells| Some(cells.iter().map(turn).collect()));
+        let transposed = |cells: &CellSet| cells.iter().map(|cell| Cell::new(cell.y, cell.x)).collect();
+        turns.flat_map(move |cells| [cells.clone(), transposed(&cells)]).take(orientations).filter_map(picture)
+    });
+    let prefix = match motion.kind() {
+        Kind::StillLife => format!("s{population}"),
+        Kind::Oscillator => format!("p{}", motion.period),
+        Kind::Spaceship => format!("q{}", motion.period),
+    };
+    let shortest = pictures.min_by(|a, b| (a.len(), a).cmp(&(b.len(), b)));
+    let apgcode = shortest.map_or(format!("ov_{prefix}"), |picture| format!("x{prefix}_{picture}"));
+    let name = NAMES_IN_LIFE.iter().find(|named| named.0 == apgcode && rule.is_life()).map(|named| named.1);
+    Species { motion, apgcode, name }
 }
 
 fn picture(cells: CellSet) -> Option<String> {

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Motion, Species, sweep};
+use super::{Motion, Species, apgcode, sweep};
 use crate::cancel::Cancel;
 use crate::geometry::{Cell, CellSet, Topology};
 use crate::native::Stepper;
@@ -39,7 +39,11 @@ impl Cycle {
                 let first: Vec<_> = now.iter().map(|cell| cell.moved(-motion.dx, -motion.dy)).collect();
                 let phases: Vec<_> = phases(first, rule).take(motion.period as usize).collect();
                 let as_sets = phases.iter().map(|phase| phase.iter().copied().collect::<CellSet>());
-                return Some(Cycle { species: Species::new(motion, now.len() as u64, as_sets, rule), entered, phases });
+                return Some(Cycle {
+                    species: apgcode::species(motion, now.len() as u64, as_sets, rule),
+                    entered,
+                    phases,
+                });
             } else if generation <= lead_in {
                 seen.insert(shape, (generation, anchor));
             }

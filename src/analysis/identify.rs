@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::{Motion, Object, Species, cycle, objects};
+use super::{Motion, Object, Species, apgcode, cycle, objects};
 use crate::cancel::Cancel;
 use crate::geometry::{CellSet, Topology};
 use crate::native::{self, Stepper};
@@ -131,7 +131,7 @@ impl Specimen<'_> {
         let is_coded = self.topology.is_plane() && population.saturating_mul(period) <= MAX_CODED_CELLS;
         let phases =
             cycle::phases(self.start.iter().collect(), self.rule).take(if is_coded { period as usize } else { 0 });
-        Ok(Some(Species::new(motion, population, phases.map(CellSet::from_iter), self.rule)))
+        Ok(Some(apgcode::species(motion, population, phases.map(CellSet::from_iter), self.rule)))
     }
 
     /// The pattern's fate, if `now` is nothing but objects that will never meet.

@@ -4,6 +4,7 @@ use std::fmt;
 
 use anyhow::{Context, Result, bail, ensure};
 
+use super::cell::MAX_SIDE;
 use super::{Cell, CellSet, MAX_COORDINATE, Rect, Size};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,11 +41,10 @@ pub struct Topology {
 
 impl Topology {
     pub const PLANE: Topology = Topology { width: None, height: None, edges: Edges::Dead };
-    pub const MAX_SIDE: i64 = 2_000_000_000;
 
     pub fn new(width: Option<i64>, height: Option<i64>, edges: Edges) -> Result<Self> {
-        let sides_fit = [width, height].iter().flatten().all(|side| (1..=Self::MAX_SIDE).contains(side));
-        ensure!(sides_fit, "a side of the board must be from 1 to {}", Self::MAX_SIDE);
+        let sides_fit = [width, height].iter().flatten().all(|side| (1..=MAX_SIDE).contains(side));
+        ensure!(sides_fit, "a side of the board must be from 1 to {}", MAX_SIDE);
         let edges = match (edges, width.zip(height)) {
             (Edges::Dead | Edges::TORUS, None) if width.or(height).is_none() => Edges::Dead,
             (Edges::Dead | Edges::TORUS, _) => edges,

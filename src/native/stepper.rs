@@ -2,9 +2,10 @@
 
 use anyhow::Result;
 
+use super::bounded;
+use super::job::{Job, Options};
 use super::kernel::Kernel;
 use super::tiles::{GENERATIONS_PER_PASS, Tiles};
-use super::{Job, Options};
 use crate::cancel::Cancel;
 use crate::geometry::{CellSet, Topology};
 use crate::rule::Rule;
@@ -40,7 +41,7 @@ impl Stepper {
             Engine::Plane(tiles) => _ = tiles.pass(&self.kernel, Self::STRIDE as u32, self.options.tiles_per_thread),
             Engine::Bounded(cells, topology) => {
                 let mut job = Job { kernel: &self.kernel, options: &self.options, cancel, progress: &mut |_| {} };
-                *cells = job.on_board(std::mem::take(cells), *topology, Self::STRIDE)?;
+                *cells = bounded::advance(&mut job, std::mem::take(cells), *topology, Self::STRIDE)?;
             }
         }
         Ok(cancel.check()?)

@@ -2,9 +2,9 @@
 
 use anyhow::{Result, bail, ensure};
 
-use super::{BoardRule, Capacity, Cells, Notes, Pattern, rle};
+use super::{BoardRule, Capacity, Cells, Notes, Pattern};
 use crate::geometry::{Cell, CellSet, Edges, Layers, Rect, Size, Topology};
-use crate::rule::{Rule, RuleSpec, marked_rule};
+use crate::rule::{Rule, RuleSpec, is_plain_two_state, marked_rule};
 use crate::text::counted;
 
 /// A pattern as its file gives it.
@@ -138,7 +138,7 @@ fn states(layers: Layers, own_rule: Option<&str>, rule: BoardRule) -> Result<Lay
     }
     // In a two-state file any capital is alive. But B is dead in RLE that was typed in capitals, and else in doubt.
     match used[..] {
-        _ if !rule.is_two_state() || !own_rule.is_none_or(rle::is_two_state) => {}
+        _ if !rule.is_two_state() || !own_rule.is_none_or(is_plain_two_state) => {}
         [CAPITAL_B, CAPITAL_O] => return Ok(only(&[CAPITAL_O])),
         [_, ..] if layers.highest() > 1 && !used.contains(&CAPITAL_B) => return Ok(only(&used)),
         _ => {}

@@ -4,7 +4,7 @@ use std::io::Write;
 
 use anyhow::{Result, bail};
 
-use super::{Pattern, life106, macrocell, plaintext, rle};
+use super::{Cells, Pattern, life106, macrocell, plaintext, rle};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
@@ -43,11 +43,6 @@ impl Format {
         FORMATS.map(|(_, name, extensions)| format!(".{} ({name})", extensions[0])).join(", ")
     }
 
-    /// Whether the format is rows of the `cells` table, which DuckDB reads and writes.
-    pub fn is_table(self) -> bool {
-        matches!(self, Format::Csv | Format::Parquet)
-    }
-
     pub fn check_holds_states(self) -> Result<()> {
         let has_two_states = matches!(self, Format::Plaintext | Format::Life106 | Format::Macrocell);
         anyhow::ensure!(!has_two_states, "{} cannot hold cells with states; write .rle, .csv or .parquet", self.name());
@@ -56,6 +51,9 @@ impl Format {
 
     /// Writes one of the formats that Life programs share.
     pub fn write(self, pattern: &Pattern, out: &mut dyn Write) -> Result<()> {
+        if matches!(&pattern.cells, Cells::Layers(layers) if layers.highest() > 1) {
+            self.check_holds_states()?;
+        }
         match self {
             Format::Rle => rle::write(pattern, out),
             Format::Plaintext => plaintext::write(pattern, out),

@@ -1,7 +1,9 @@
 //! The patterns in `patterns/`, built into the program.
 
-use super::{Capacity, Contents, Draft, parse};
+use super::line::Line;
+use super::{Capacity, Draft, plaintext};
 use crate::geometry::CellSet;
+use crate::text::numbered_lines;
 
 pub struct BuiltIn {
     pub name: &'static str,
@@ -37,10 +39,8 @@ pub fn nearest(name: &str) -> Option<&'static str> {
 
 impl BuiltIn {
     pub fn draft(&self) -> Draft {
-        match parse(self.text.as_bytes(), self.name, Capacity::Table) {
-            Ok(Contents::Draft(draft)) => draft,
-            _ => panic!("patterns/{}.cells is not a plaintext pattern", self.name),
-        }
+        let lines = &mut numbered_lines(self.text).map(|(number, text)| Line { number, text });
+        plaintext::read(lines, Draft::default()).expect("a test reads every built-in pattern")
     }
 
     pub fn cells(&self) -> CellSet {

@@ -5,7 +5,7 @@ use std::io::Write;
 use anyhow::Result;
 
 use super::line::Lines;
-use super::{BoardRule, Draft, Format, Pattern, life105};
+use super::{BoardRule, Draft, Pattern, life105};
 use crate::geometry::CellSetBuilder;
 use crate::rule::Rule;
 
@@ -20,7 +20,7 @@ pub fn read(lines: Lines, mut draft: Draft) -> Result<Draft> {
 }
 
 pub fn write(pattern: &Pattern, out: &mut dyn Write) -> Result<()> {
-    let cells = pattern.golly_cells(Format::Life106)?;
+    let cells = pattern.golly_cells()?;
     writeln!(out, "#Life 1.06")?;
     // Not every reader knows this line, so it is left out where it would say nothing.
     if pattern.rule != BoardRule::Known(Rule::life()) || !pattern.topology.is_plane() {

@@ -8,7 +8,7 @@ use anyhow::{Result, ensure};
 use rustc_hash::FxHashMap;
 
 use super::line::{Line, Lines};
-use super::{Cells, Draft, Format, Pattern};
+use super::{Cells, Draft, Pattern};
 use crate::quadtree::{LEAF_LEVEL, Leaf, Level, NodeId, Quadtree, Root, Store};
 
 /// 8x8 cells, a byte a row.
@@ -177,7 +177,7 @@ pub fn write(pattern: &Pattern, out: &mut dyn Write) -> Result<()> {
     let tree = match &pattern.cells {
         Cells::Tree(tree) if pattern.topology.is_plane() => tree,
         _ => {
-            planted = Quadtree::from_cells(&pattern.golly_cells(Format::Macrocell)?)?;
+            planted = Quadtree::from_cells(&pattern.golly_cells()?)?;
             &planted
         }
     };

@@ -5,13 +5,14 @@ use anyhow::Result;
 use super::line::Lines;
 use super::{Capacity, Cells, Draft, Place, rle};
 use crate::geometry::{Cell, Edges, Size, Topology};
+use crate::rule::is_plain_two_state;
 
 pub fn read(lines: Lines, mut draft: Draft, capacity: Capacity) -> Result<Draft> {
     let mut body = rle::Body::new(capacity);
     let (mut board, mut edges) = (None, Edges::Dead);
     for line in lines {
         if let Some(runs) = line.after("#L").filter(|runs| runs.starts_with([' ', '\t'])) {
-            let is_two_state = draft.rule.as_deref().is_none_or(rle::is_two_state);
+            let is_two_state = draft.rule.as_deref().is_none_or(is_plain_two_state);
             body.letters =
                 if is_two_state { rle::Letters::AllAlive } else { rle::Letters::States { first_prefix: b'a' } };
             body.read(line, line.text.len() - runs.len())?;

@@ -3,6 +3,7 @@
 //! A reader turns text into a [`Draft`], which says only what the file says. [`Draft::resolve`] then applies the
 //! user's options and the rules for placing it.
 
+mod board;
 mod draft;
 mod format;
 mod header;
@@ -20,14 +21,7 @@ mod rle;
 mod soup;
 mod table_file;
 
-use std::borrow::Cow;
-use std::fmt;
-
-use anyhow::{Result, ensure};
-
-use crate::geometry::{CellSet, Layers, Rect, Topology};
-use crate::quadtree::Quadtree;
-use crate::rule::Rule;
+pub use board::{BoardRule, Capacity, Cells, Pattern};
 pub use draft::{Draft, Overrides, Place, WrapWithoutBoard};
 pub use format::Format;
 pub use notes::Notes;
@@ -35,140 +29,3 @@ pub use output::{Destination, Output, write_whole};
 pub use read::{Contents, parse, read};
 pub use soup::Soup;
 pub use table_file::{TableFile, TableLayout};
-
-/// The most live cells that something can hold.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Capacity {
-    #[default]
-    Table,
-    Memory,
-}
-
-impl Capacity {
-    #[inline]
-    pub fn check(self, population: u128) -> Result<()> {
-        match self {
-            Capacity::Table => ensure!(
-                population <= 100_000_000,
-                "a table holds at most 100 million live cells, and this is {population} or more; \
-                 `ducklife jump` from file to file needs no table"
-            ),
-            Capacity::Memory => ensure!(
-                population <= 1_000_000_000,
-                "{population} or more live cells are too many to list one by one; \
-                 past 1000 million they must stay in a macrocell (.mc) file"
-            ),
-        }
-        Ok(())
-    }
-}
-
-#[derive(Clone)]
-pub enum Cells {
-    /// Cells by state; state 1 is alive.
-    Layers(Layers),
-    /// Live cells that may be far too many to list.
-    Tree(Box<Quadtree>),
-}
-
-impl Default for Cells {
-    fn default() -> Self {
-        Cells::Layers(Layers::default())
-    }
-}
-
-impl From<CellSet> for Cells {
-    fn from(cells: CellSet) -> Self {
-        Cells::Layers(cells.into())
-    }
-}
-
-impl From<Quadtree> for Cells {
-    fn from(tree: Quadtree) -> Self {
-        Cells::Tree(Box::new(tree))
-    }
-}
-
-impl Cells {
-    pub fn population(&self) -> u128 {
-        match self {
-            Cells::Layers(layers) => layers.population().into(),
-            Cells::Tree(tree) => tree.population(),
-        }
-    }
-
-    pub fn bounds(&self) -> Option<Rect> {
-        match self {
-            Cells::Layers(layers) => layers.bounds(),
-            Cells::Tree(tree) => tree.bounds(),
-        }
-    }
-
-    pub fn layers(&self, capacity: Capacity) -> Result<Cow<'_, Layers>> {
-        capacity.check(self.population())?;
-        Ok(match self {
-            Cells::Layers(layers) => Cow::Borrowed(layers),
-            Cells::Tree(tree) => Cow::Owned(tree.to_cells().into()),
-        })
-    }
-
-    pub fn into_layers(self, capacity: Capacity) -> Result<Layers> {
-        match self {
-            Cells::Layers(layers) => capacity.check(layers.population().into()).map(|()| layers),
-            tree => Ok(tree.layers(capacity)?.into_owned()),
-        }
-    }
-}
-
-/// What a board evolves by: a rule, or a step query that someone has edited.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum BoardRule {
-    Known(Rule),
-    Custom,
-}
-
-impl BoardRule {
-    pub const CUSTOM: &str = "custom";
-}
-
-impl fmt::Display for BoardRule {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match self {
-            BoardRule::Known(rule) => rule.fmt(f),
-            BoardRule::Custom => f.write_str(BoardRule::CUSTOM),
-        }
-    }
-}
-
-/// A board at one moment. Its cells are in board coordinates, as in the `cells` table.
-#[derive(Clone)]
-pub struct Pattern {
-    pub cells: Cells,
-    pub rule: BoardRule,
-    pub topology: Topology,
-    pub generation: u64,
-    pub notes: Notes,
-}
-
-impl Pattern {
-    /// `cells` on the plane at generation 0, under Conway's rule.
-    pub fn of(cells: impl Into<Cells>) -> Self {
-        let rule = BoardRule::Known(Rule::life());
-        Self { cells: cells.into(), rule, topology: Topology::PLANE, generation: 0, notes: Notes::default() }
-    }
-
-    /// The rule with the board as its suffix, as files give it.
-    pub fn rule_text(&self) -> String {
-        format!("{}{}", self.rule, self.topology.suffix())
-    }
-
-    /// The cells where Golly has them, for a format that cannot hold states.
-    fn golly_cells(&self, format: Format) -> Result<CellSet> {
-        let layers = self.cells.layers(Capacity::Memory)?;
-        if layers.highest() > 1 {
-            format.check_holds_states()?;
-        }
-        let origin = self.topology.golly_origin();
-        Ok(layers.into_owned().into_merged().moved(-origin.x, -origin.y))
-    }
-}

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 use super::line::{Line, Lines};
 use super::{BoardRule, Capacity, Cells, Draft, Pattern, Place};
 use crate::geometry::{Cell, CellSetBuilder, Layers, MAX_COORDINATE, Run, Size, Topology};
-use crate::rule::{Rule, RuleSpec, marked_rule};
+use crate::rule::{RuleSpec, is_plain_two_state};
 
 const LINE_LENGTH: usize = 70;
 const LETTERS: u8 = 24;
@@ -22,12 +22,6 @@ pub enum Letters {
     /// A to X are states, for the caller to make sense of, and the rest are live cells.
     OthersAlive,
     AllAlive,
-}
-
-/// Whether a file's rule is known to have only two states, and no marks.
-pub fn is_two_state(rule: &str) -> bool {
-    let rule = rule.split(':').next().unwrap_or_default().trim();
-    marked_rule(rule).is_none() && rule.parse::<Rule>().is_ok_and(|rule| rule.is_two_state())
 }
 
 pub fn is_header(line: Line) -> bool {
@@ -58,7 +52,7 @@ pub fn read(lines: Lines, mut draft: Draft, capacity: Capacity) -> Result<Draft>
         } else if is_header(line) {
             ensure!(!body.is_started, line.error("a second pattern starts before the first has ended with !"));
             size = read_header(line, &mut draft)?;
-            if draft.rule.as_deref().is_none_or(is_two_state) {
+            if draft.rule.as_deref().is_none_or(is_plain_two_state) {
                 body.letters = Letters::OthersAlive;
             }
         } else {

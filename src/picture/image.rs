@@ -4,11 +4,13 @@ use std::io::Write;
 
 use anyhow::Result;
 
-use super::{NOWHERE, Palette, Rgb, Sketch, shrink_to_fit};
+use super::{Palette, Rgb, Sketch, shrink_to_fit};
 use crate::cancel::Cancel;
-use crate::geometry::{Rect, Size};
+use crate::geometry::{Cell, Rect, Size};
 use crate::pattern::Pattern;
 
+/// The window of a picture that has nothing in it.
+const NOWHERE: Rect = Rect::of(Cell::new(0, 0));
 const MAX_PNG_SIDE: i64 = 4096;
 const MAX_GIF_SIDE: i64 = 1024;
 /// Small boards are magnified up to about this many pixels.

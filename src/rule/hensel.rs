@@ -1,6 +1,6 @@
 //! Hensel's letters, which tell apart the ways to arrange a given number of neighbours.
 
-use super::{MOORE, Neighbourhood};
+use super::block::{MOORE, Neighbourhood};
 
 /// One arrangement for each letter of 1 to 4 neighbours. Those of 5 to 7 are their complements.
 #[rustfmt::skip]
@@ -17,20 +17,6 @@ const ARRANGEMENTS: [&[(char, Neighbourhood)]; 5] = [
 pub fn letters(count: u32) -> impl Iterator<Item = (char, Neighbourhood)> {
     let flip = if count > 4 { MOORE } else { 0 };
     ARRANGEMENTS[count.min(8 - count) as usize].iter().map(move |&(letter, block)| (letter, block ^ flip))
-}
-
-/// The block's four rotations and their mirror images.
-pub const fn images(block: Neighbourhood) -> [Neighbourhood; 8] {
-    let (mut images, mut index) = ([0; 8], 0);
-    while index < 8 * 9 {
-        // Each image turns the rows round or not, the columns or not, and swaps the two or not.
-        let (image, bit) = (index / 9, index % 9);
-        let row = if image & 1 == 0 { bit / 3 } else { 2 - bit / 3 };
-        let column = if image & 2 == 0 { bit % 3 } else { 2 - bit % 3 };
-        images[image] |= (block >> bit & 1) << if image & 4 == 0 { 3 * row + column } else { 3 * column + row };
-        index += 1;
-    }
-    images
 }
 
 /// One arrangement for each letter of 1 to 7 neighbours.

@@ -7,7 +7,9 @@ use anyhow::{Context, Result, bail, ensure};
 use base64::Engine;
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 
-use super::{CENTRE, HEXAGONAL, MOORE, Neighbourhood, Rule, VON_NEUMANN, hensel};
+use super::block::{CENTRE, HEXAGONAL, MOORE, Neighbourhood, VON_NEUMANN, images};
+use super::hensel;
+use super::table::Rule;
 use crate::geometry::Topology;
 use crate::text::{nearest, shortened};
 
@@ -115,6 +117,12 @@ pub fn marked_rule(text: &str) -> Option<(Rule, u8)> {
     })
 }
 
+/// Whether a file's rule is known to have only two states, and no marks.
+pub fn is_plain_two_state(rule: &str) -> bool {
+    let rule = rule.split(':').next().unwrap_or_default().trim();
+    marked_rule(rule).is_none() && rule.parse::<Rule>().is_ok_and(|rule| rule.is_two_state())
+}
+
 fn parse(text: &str) -> Result<Rule> {
     marked_rule(text).map_or_else(|| parse_unmarked(text), |(rule, _)| Ok(rule))
 }
@@ -206,7 +214,7 @@ fn arrangements(mut field: &str, neighbours: Neighbourhood) -> Result<[bool; 512
                 "letters after a count are not supported in H and V rules, only in plain ones"
             );
             let known = hensel::letters(count).find(|known| known.0 == letter);
-            listed.extend(hensel::images(known.with_context(|| format!("'{letter}' cannot follow {count}"))?.1));
+            listed.extend(images(known.with_context(|| format!("'{letter}' cannot follow {count}"))?.1));
         }
         for block in (0..512).filter(|block: &Neighbourhood| block.count_ones() == count) {
             chosen[usize::from(block)] |= listed.contains(&block) != excluding;
@@ -236,7 +244,7 @@ impl fmt::Display for Rule {
         let counted = NEIGHBOURHOODS.iter().find_map(|&(letter, neighbours, _)| {
             self.counts_among(neighbours).map(|counts| (digits(counts.birth), digits(counts.survival), letter))
         });
-        let lettered = || self.is_isotropic().then(|| (self.hensel_field(0), self.hensel_field(CENTRE), ""));
+        let lettered = || self.is_isotropic().then(|| (hensel_field(self, 0), hensel_field(self, CENTRE), ""));
         match (counted.or_else(lettered), self.states) {
             (Some((birth, survival, letter)), 2) => write!(f, "B{birth}/S{survival}{letter}"),
             (Some((birth, survival, letter)), states) => write!(f, "{survival}/{birth}/{states}{letter}"),
@@ -253,22 +261,20 @@ impl fmt::Display for Rule {
     }
 }
 
-impl Rule {
-    fn hensel_field(&self, centre: Neighbourhood) -> String {
-        let term = |count: u32| {
-            let letters = |lives| hensel::letters(count).filter(move |(_, block)| self.lives(block | centre) == lives);
-            let [with, without] = [true, false].map(|lives| letters(lives).map(|known| known.0).collect::<String>());
-            let unlettered = self.lives(if count == 0 { centre } else { MOORE | centre });
-            match (with.len(), without.len()) {
-                (0, 0) if unlettered => count.to_string(),
-                (0, _) => String::new(),
-                (_, 0) => count.to_string(),
-                (with, fewer) if fewer + 1 < with => format!("{count}-{without}"),
-                _ => format!("{count}{with}"),
-            }
-        };
-        (0..=8).map(term).collect()
-    }
+fn hensel_field(rule: &Rule, centre: Neighbourhood) -> String {
+    let term = |count: u32| {
+        let letters = |lives| hensel::letters(count).filter(move |(_, block)| rule.lives(block | centre) == lives);
+        let [with, without] = [true, false].map(|lives| letters(lives).map(|known| known.0).collect::<String>());
+        let unlettered = rule.lives(if count == 0 { centre } else { MOORE | centre });
+        match (with.len(), without.len()) {
+            (0, 0) if unlettered => count.to_string(),
+            (0, _) => String::new(),
+            (_, 0) => count.to_string(),
+            (with, fewer) if fewer + 1 < with => format!("{count}-{without}"),
+            _ => format!("{count}{with}"),
+        }
+    };
+    (0..=8).map(term).collect()
 }
 
 #[cfg(test)]

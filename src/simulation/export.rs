@@ -6,7 +6,7 @@ use std::ops::ControlFlow;
 
 use anyhow::Result;
 
-use super::Simulation;
+use super::owner::Simulation;
 use super::source::Source;
 use super::start::{Purpose, Start};
 use crate::cancel::Cancel;

@@ -2,7 +2,7 @@
 
 use fearless_simd::Simd;
 
-use super::Logic;
+use super::logic::Logic;
 use super::rows::{Rows, Triples, add, filled};
 use crate::rule::{CENTRE, MOORE, Neighbourhood, Rule, SHAPES, images};
 

@@ -3,6 +3,7 @@
 //! The code is written once against `fearless_simd`, and compiled for each instruction set and each [`Logic`].
 
 mod letters;
+mod logic;
 mod rows;
 mod table;
 mod totalistic;
@@ -11,32 +12,11 @@ use fearless_simd::{Level, Simd, prelude::*, u64x4, u64x8};
 
 use crate::rule::Rule;
 use letters::Letters;
+pub use logic::Logic;
 use rows::{Across, filled};
 pub use rows::{Rows, Triples};
 use table::Table;
 use totalistic::{Counts, Life};
-
-/// A rule in the form of vector instructions.
-pub trait Logic: Sync {
-    /// Whether the rule needs only the sums along rows, and so has `next_two`.
-    const IS_TOTALISTIC: bool = false;
-
-    /// The middle one of three rows.
-    fn next<S: Simd, V: Rows<S>>(&self, simd: S, rows: &[Triples<V>; 3]) -> V;
-
-    /// Each of `rows`, from the three that start at the same index.
-    #[inline(always)]
-    fn next_rows<S: Simd, V: Rows<S>, const N: usize>(&self, simd: S, triples: &[Triples<V>; N], rows: &mut [V]) {
-        for (y, row) in rows.iter_mut().enumerate() {
-            *row = self.next(simd, &[triples[y], triples[y + 1], triples[y + 2]]);
-        }
-    }
-
-    /// The middle two of four rows, which share much of the work.
-    fn next_two<S: Simd, V: Rows<S>>(&self, _: S, _: [Across<V>; 4]) -> [V; 2] {
-        unreachable!("only totalistic rules are run in pairs")
-    }
-}
 
 /// Advances a rectangle in which row `y` is lane `y / n` of vector `y % n`, so that most rows have the rows above and
 /// below in the same lane. It is 32x32, or 64 wide with an even `n` of up to 16. Each generation spoils one more ring

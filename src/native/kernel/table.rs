@@ -2,7 +2,7 @@
 
 use fearless_simd::{Simd, prelude::*};
 
-use super::Logic;
+use super::logic::Logic;
 use super::rows::{Rows, Triples};
 use crate::rule::Rule;
 

@@ -2,7 +2,7 @@
 
 use fearless_simd::Simd;
 
-use super::Logic;
+use super::logic::Logic;
 use super::rows::{Across, Rows, Triples, add, choose, filled};
 use crate::rule::Totalistic;
 

@@ -11,8 +11,8 @@ use std::time::Instant;
 
 use fearless_simd::Simd;
 
-use super::kernel::{Kernel, Logic, Rows, Task, advance_rows};
 use crate::cancel::Cancel;
+use crate::native::kernel::{Kernel, Logic, Rows, Task, advance_rows};
 use crate::quadtree::{Claim, Full, Future, LEAF_LEVEL, Leaf, Level, NodeId, Root, Store};
 
 const BASE_LEVEL: Level = LEAF_LEVEL + 1;

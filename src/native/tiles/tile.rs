@@ -1,8 +1,8 @@
-//! One tile's bits, and the vector code that takes tiles through a pass. `tiles` explains the scheme.
+//! One tile's bits, and the vector code that takes tiles through a pass. The parent module explains the scheme.
 
 use fearless_simd::{Simd, prelude::*, u32x8, u32x16};
 
-use super::kernel::{Logic, Rows, Task, advance_rows};
+use crate::native::kernel::{Logic, Rows, Task, advance_rows};
 
 pub const SIDE: i64 = 24;
 pub const MARGIN: u32 = 4;

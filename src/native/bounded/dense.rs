@@ -3,8 +3,8 @@
 use fearless_simd::Simd;
 use rayon::prelude::*;
 
-use super::kernel::{Kernel, Logic, Rows, Task, Triples};
 use crate::geometry::{Cell, CellSet, CellSetBuilder, Edges, Size, Topology};
+use crate::native::kernel::{Kernel, Logic, Rows, Task, Triples};
 
 /// The words in the widest vector.
 const LANES: usize = 8;

@@ -6,12 +6,14 @@
 //! back. Each of the two grids has its own buffer. A tile that comes out as it did two passes ago wakes nobody, so
 //! whatever has a period that divides 8 costs nothing.
 
+mod tile;
+
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::kernel::Kernel;
-use super::tile::{Change, DIRECTIONS, MARGIN, Neighbours, Pass, Population, ROW_MASK, SIDE, Strips, Tile, TileId};
 use crate::geometry::{Cell, CellSet, CellSetBuilder};
+use tile::{Change, DIRECTIONS, MARGIN, Neighbours, Pass, Population, ROW_MASK, SIDE, Strips, Tile, TileId};
 
 pub const GENERATIONS_PER_PASS: u64 = 4;
 

@@ -1,27 +1,25 @@
 //! Gosper's HashLife: a square's cells decide its middle half for a quarter of its width in generations, and since
 //! equal squares share a node, each such future is worked out only once.
-//!
-//! When memory runs out the step is abandoned, garbage is collected, and it is tried again, shorter if need be.
+
+mod recursion;
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 
-use super::kernel::Kernel;
-use super::recursion::{BASE_STEP, Shared, Stop};
-use crate::cancel::Cancel;
+use super::job::Job;
 use crate::geometry::CellSet;
 use crate::quadtree::{Claim, NodeId, Quadtree, Root, Store, plant};
+use recursion::Shared;
+pub use recursion::{BASE_STEP, Stop};
 
 /// Threads share the work by getting out of each other's way, which suits only a few.
 const MOST_THREADS: usize = 4;
 
-pub struct HashLife<'a> {
+pub struct HashLife {
     store: Store,
     root: Root,
-    kernel: &'a Kernel,
-    cancel: &'a Cancel,
     /// One for each thread.
     claims: Vec<Claim>,
 }
@@ -32,16 +30,10 @@ pub struct Limits {
     pub deadline: Option<Instant>,
 }
 
-impl<'a> HashLife<'a> {
-    pub fn new(tree: Quadtree, kernel: &'a Kernel, cancel: &'a Cancel) -> Self {
+impl HashLife {
+    pub fn new(tree: Quadtree) -> Self {
         let (store, root) = tree.into_parts();
-        Self {
-            store,
-            root,
-            kernel,
-            cancel,
-            claims: vec![Claim::default(); rayon::current_num_threads().min(MOST_THREADS)],
-        }
+        Self { store, root, claims: vec![Claim::default(); rayon::current_num_threads().min(MOST_THREADS)] }
     }
 
     /// Goes on with other cells, and all that has been learnt so far.
@@ -66,7 +58,7 @@ impl<'a> HashLife<'a> {
     }
 
     /// Advances by exactly `generations`, or not at all.
-    pub fn step(&mut self, generations: u64, limits: Limits) -> Result<(), Stop> {
+    pub fn step(&mut self, job: &Job, generations: u64, limits: Limits) -> Result<(), Stop> {
         // The middle half of the root must hold the cells and all that they can grow into.
         let level = self.root.level.max(generations.ilog2() + 2) + 2;
         let mut root = self.root;
@@ -74,7 +66,7 @@ impl<'a> HashLife<'a> {
             root = root.padded(&mut self.store);
         }
         let id = loop {
-            match self.future(root, generations, limits.deadline) {
+            match self.future(job, root, generations, limits.deadline) {
                 Err(Stop::Memory) if self.store.grow(limits.memory) => {}
                 outcome => break outcome?,
             }
@@ -92,31 +84,8 @@ impl<'a> HashLife<'a> {
         }
     }
 
-    /// Advances by `generations`, in steps as long as the memory allows.
-    pub fn run(&mut self, generations: u64, memory: usize, progress: &mut dyn FnMut(u64)) -> Result<()> {
-        let (mut done, mut step, mut has_collected) = (0, 4 * BASE_STEP, false);
-        while done < generations {
-            step = step.min(generations - done);
-            match self.step(step, Limits { memory, deadline: None }) {
-                Ok(()) => {
-                    done += step;
-                    progress(step);
-                    let has_room = self.bytes() < memory / 2;
-                    (step, has_collected) = (step.saturating_mul(if has_room { 4 } else { 1 }), false);
-                }
-                Err(Stop::Memory) => {
-                    ensure!(step > 1 || !has_collected, "the board does not fit in {memory} bytes; raise --memory");
-                    self.collect_garbage(memory);
-                    (step, has_collected) = (if has_collected { step.div_ceil(4) } else { step }, true);
-                }
-                Err(Stop::Cancelled | Stop::Deadline) => self.cancel.check()?,
-            }
-        }
-        Ok(())
-    }
-
-    fn future(&mut self, root: Root, generations: u64, deadline: Option<Instant>) -> Result<NodeId, Stop> {
-        let (store, kernel, cancel) = (&self.store, self.kernel, self.cancel);
+    fn future(&mut self, job: &Job, root: Root, generations: u64, deadline: Option<Instant>) -> Result<NodeId, Stop> {
+        let (store, kernel, cancel) = (&self.store, job.kernel, job.cancel);
         let shared = &Shared { store, kernel, cancel, deadline, is_over: AtomicBool::new(false) };
         let run = |is_backwards, claim: &mut Claim| shared.future(root, generations, claim, is_backwards);
         let (own, others) = self.claims.split_at_mut(1);
