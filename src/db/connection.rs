@@ -88,7 +88,7 @@ impl Connection {
 
     fn ending_with<T>(&mut self, end: &str, work: impl FnOnce(&Transaction) -> Result<T>) -> Result<T> {
         self.configure("BEGIN")?;
-        let result = self.read(|connection| work(&Transaction(connection)));
+        let result = self.read(|connection| work(&Transaction { connection, is_suspect: Cell::new(false) }));
         // A failed commit has rolled back already, and then the second try fails harmlessly.
         result.and_then(|value| self.save(end).map(|()| value)).inspect_err(|_| _ = self.configure("ROLLBACK"))
     }
@@ -174,14 +174,18 @@ fn check_version(version: &str) -> Result<()> {
 /// Every write takes one of these, so that none happens outside a transaction.
 ///
 /// DuckDB 2.0.0 hides the rows of a large insert that follows an empty one in the same transaction, unless either runs
-/// on one thread. So whatever may add many rows to a table goes through [`Self::insert`] or [`Self::append`].
-pub struct Transaction<'a>(&'a Connection);
+/// on one thread. So rows are added to a table only through the methods here, which see to that.
+pub struct Transaction<'a> {
+    connection: &'a Connection,
+    /// A user's statement has run, and may have been such an empty insert.
+    pub(super) is_suspect: Cell<bool>,
+}
 
 impl Deref for Transaction<'_> {
     type Target = Connection;
 
     fn deref(&self) -> &Connection {
-        self.0
+        self.connection
     }
 }
 
@@ -197,6 +201,14 @@ impl Transaction<'_> {
 
     pub fn insert(&self, table: &str, query: &str) -> Result<()> {
         self.use_threads(false)?;
+        self.insert_some(table, query)
+    }
+
+    /// Like [`Self::insert`], but for a query that is known to have rows, and so can keep the threads.
+    pub fn insert_some(&self, table: &str, query: &str) -> Result<()> {
+        if self.is_suspect.get() {
+            self.use_threads(false)?;
+        }
         self.run_again(&format!("{} {query}", insert_into(table))).map(drop).map_err(plain)
     }
 

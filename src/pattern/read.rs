@@ -10,7 +10,7 @@ use flate2::bufread::MultiGzDecoder;
 
 use super::line::{Line, SyntaxError};
 use super::{Capacity, Draft, Notes, TableFile, header, library, life105, life106, macrocell, mcell, plaintext, rle};
-use crate::text::{decode_lossily, numbered_lines, shortened};
+use crate::text::{decode, decode_lossily, numbered_lines, shortened};
 
 const MAX_FILE_BYTES: u64 = 1 << 30;
 const TOO_LARGE: &str = "a pattern file may be at most 1 GiB, unzipped";
@@ -58,7 +58,13 @@ pub fn read(path: &Path, capacity: Capacity) -> Result<Contents> {
 
 /// Reads the bytes of a file. Errors start with `name`.
 pub fn parse(bytes: &[u8], name: &str, capacity: Capacity) -> Result<Contents> {
-    unzipped(bytes).and_then(|bytes| parse_unzipped(&bytes, capacity)).map_err(|error| {
+    let parse = |bytes: Cow<[u8]>| match parse_unzipped(&bytes, capacity) {
+        Err(error) if error.is::<SyntaxError>() && decode(&bytes[..bytes.len().min(1024)]).contains('\0') => {
+            bail!("this is a binary file, and in no format for patterns")
+        }
+        parsed => parsed,
+    };
+    unzipped(bytes).and_then(parse).map_err(|error| {
         if error.is::<SyntaxError>() { anyhow!("{name}:{error}") } else { error.context(name.to_string()) }
     })
 }
@@ -85,7 +91,6 @@ fn parse_unzipped(bytes: &[u8], capacity: Capacity) -> Result<Contents> {
         bail!("this is {refusal}");
     }
     let (text, is_lossy) = decode_lossily(bytes);
-    ensure!(!text.bytes().take(1024).any(|byte| byte == 0), "this is a binary file, and in no format for patterns");
     let all_lines = || numbered_lines(&text).map(|(number, text)| Line { number, text });
     let (kind, start) = recognise(all_lines())?;
 

@@ -1,5 +1,6 @@
 //! CSV and Parquet files, made ready for DuckDB to read.
 
+use std::borrow::Cow;
 use std::io::Write;
 use std::path::Path;
 
@@ -31,7 +32,17 @@ impl TableFile {
 
     /// `table` starts with `header`.
     pub(super) fn csv(table: &str, header: &str, separator: char) -> Result<Self> {
-        Self::new(table.as_bytes(), TableLayout::Csv { header: header.to_string(), separator })
+        // DuckDB wants one kind of line end. Those inside quotes belong to a value.
+        let mut pieces =
+            table.split('"').enumerate().map(|(index, piece)| match index % 2 == 0 && piece.contains('\r') {
+                true => Cow::from(piece.replace("\r\n", "\n").replace('\r', "\n")),
+                false => piece.into(),
+            });
+        let first = pieces.next().unwrap_or_default().into_owned();
+        Self::new(
+            pieces.fold(first, |text, piece| text + "\"" + &piece).as_bytes(),
+            TableLayout::Csv { header: header.to_string(), separator },
+        )
     }
 
     pub fn path(&self) -> &Path {

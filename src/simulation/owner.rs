@@ -20,14 +20,14 @@ use crate::cancel::{Cancel, Interrupted};
 use crate::db::query::guard::Scope;
 use crate::db::query::statement::{self, Outcome};
 use crate::db::query::{Sink, views};
-use crate::db::tables::Board;
 use crate::db::tables::catalog::Catalog;
 use crate::db::tables::cells::{self, Numbering};
 use crate::db::tables::timeline::{self, Stretch};
+use crate::db::tables::{Board, INTEGERS};
 use crate::db::{BoardFile, Connection, Transaction, Unsaved};
 use crate::pattern::{Cells, Overrides, Pattern};
 use crate::step::Program;
-use crate::{functions, native};
+use crate::{functions, lexer, native};
 
 /// How long one transaction on a file should take: what a crash or Ctrl-C can lose.
 const COMMIT_INTERVAL: Duration = Duration::from_millis(400);
@@ -220,9 +220,18 @@ impl Simulation {
     /// Runs one of the user's statements. If it writes, it does so entirely and leaves a valid board, or does nothing.
     pub fn execute(&mut self, sql: &str, sink: &mut dyn Sink) -> Result<Outcome> {
         let scope = Scope::of(sql);
-        if self.query(|db| {
-            if scope == Scope::Cells { db.use_threads(true).map(|()| false) } else { statement::read(db, sql, sink) }
-        })? {
+        // A few rows are written soonest on one thread.
+        let is_small = scope == Scope::Cells
+            && self.board().stats.population < 100_000
+            && !lexer::mentions(sql, &["SELECT", "FROM"]);
+        let read = |db: &Connection| {
+            if scope == Scope::Cells {
+                db.use_threads(!is_small).map(|()| false)
+            } else {
+                statement::read(db, sql, sink)
+            }
+        };
+        if self.query(read)? {
             return Ok(Outcome::Read);
         }
         let is_watched = scope == Scope::Anything && self.undo.is_some() && self.file.is_none();
@@ -231,7 +240,7 @@ impl Simulation {
             settle::after_statements(tx, state, scope, sql).context("the statement was undone")?;
             let has_tables =
                 is_watched.then(|| Catalog::read(tx).map(|catalog| catalog.has_users_tables())).transpose()?;
-            Ok(((written, has_tables), Changed::Board))
+            Ok(((written, has_tables), if scope == Scope::Cells { Changed::Window(INTEGERS) } else { Changed::Board }))
         })?;
         self.unkept.edits |= is_new && self.file.is_none();
         self.unkept.tables = has_tables.unwrap_or(self.unkept.tables);

@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use crate::db::sql::{filled, plain, sql_file};
 use crate::db::tables::{Board, cells};
-use crate::db::{Column, Transaction, each, insert_into};
+use crate::db::{Column, Transaction, each};
 
 /// Up to this many rows, a generation is over before more threads could help.
 pub const ONE_THREAD_ROWS: u64 = 12_000;
@@ -77,8 +77,9 @@ impl Batch {
                 "SELECT * REPLACE (generation + {first}::BIGINT AS generation) FROM ({rows}) WHERE generation < {last}"
             )
         };
-        // A batch has too few generations for these rows to be hidden, so they may have every thread.
-        tx.run(&format!("{} ({} ORDER BY generation)", insert_into("stats"), before_last(stats)))?;
+        if last > 1 {
+            tx.insert_some("stats", &format!("({} ORDER BY generation)", before_last(stats)))?;
+        }
         let columns = format!("x::INTEGER AS x, y::INTEGER AS y{}", each(&board.extras, Column::quoted));
         cells::replace(
             tx,
@@ -86,8 +87,8 @@ impl Batch {
             &format!("SELECT {columns} FROM ({cells}) WHERE generation = {last}"),
             |_, error| plain(error),
         )?;
-        if board.is_recording {
-            tx.insert("history", &before_last(cells))?;
+        if board.is_recording && last > 1 {
+            tx.insert_some("history", &before_last(cells))?;
         }
         tx.run("DROP TABLE temp.main.ducklife_batch").map(|()| last)
     }

@@ -169,6 +169,7 @@ fn a_file_saved_another_ordinary_way_reads_the_same() {
         let mut variants = vec![
             format!("\u{feff}\r\n\r\n{}", text.replace('\n', "\r\n")),
             text.replace('\n', "\r"),
+            text.replacen('\n', "\r\n", 2),
             text.replace('\n', " \n") + "\n\n",
             text.trim_end().to_string(),
             text.to_uppercase(),

@@ -45,6 +45,7 @@ pub fn run(tx: &Transaction, statements: &[Statement], reserved: &[String]) -> R
     let macros_before = mentions(&["MACRO", "FUNCTION", "IMPORT"]).then(|| catalog::macros(tx)).transpose()?;
     let catalog_before = tokens.iter().any(|token| token.names("rule_table")).then(|| Catalog::read(tx)).transpose()?;
 
+    tx.is_suspect.set(true);
     let mut answer = Answer::default();
     for &statement in statements {
         let run = || {

@@ -70,7 +70,10 @@ pub fn read_query(db: &Connection, sql: &str) -> Result<Layers> {
 pub fn clear(tx: &Transaction, board: &mut Board) -> Result<()> {
     board.stats = Stats::default();
     match board.cells_table {
-        CellsTable::Plain => tx.run("CREATE OR REPLACE TABLE life.main.cells AS FROM life.main.cells LIMIT 0"),
+        CellsTable::Plain => tx.run(&format!(
+            "CREATE OR REPLACE TABLE life.main.cells (x INTEGER, y INTEGER{})",
+            each(&board.extras, Column::definition)
+        )),
         _ => tx.empty("cells"),
     }
 }
@@ -130,10 +133,12 @@ pub fn replace(
     let is_plain = board.cells_table == CellsTable::Plain;
     let table = if is_plain { "TABLE life.main.cells" } else { "TEMP TABLE ducklife_rows" };
     let sql = format!("CREATE OR REPLACE {table} AS {query}");
-    tx.run_again(&sql).map_err(|error| explain(&sql, error))?;
+    let rows = tx.run_again(&sql).map_err(|error| explain(&sql, error))?;
     if !is_plain {
         tx.empty("cells")?;
-        tx.insert("cells", "FROM temp.main.ducklife_rows")?;
+        if rows > 0 {
+            tx.insert_some("cells", "FROM temp.main.ducklife_rows")?;
+        }
         tx.run_again("DROP TABLE temp.main.ducklife_rows")?;
     }
     Ok(())

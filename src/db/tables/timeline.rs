@@ -26,12 +26,12 @@ pub fn extend(tx: &Transaction, board: &mut Board) -> Result<()> {
         tx.raw().prepare_cached(&filled!("engine/tables/add_stats.sql", insert = insert_into("stats")))?;
     board.stats = measure.query_row([board.generation as i64], |row| Stats::read(row, 0)).map_err(plain)?;
     board.check_fits(board.stats)?;
-    record(tx, board, "true")
+    let is_recorded = board.is_recording && board.stats.population > 0;
+    if is_recorded { tx.insert_some("history", &as_history(board)) } else { Ok(()) }
 }
 
-fn record(tx: &Transaction, board: &Board, condition: &str) -> Result<()> {
-    let cells = format!("SELECT {}::BIGINT AS generation, * FROM life.main.cells WHERE {condition}", board.generation);
-    if board.is_recording { tx.insert("history", &cells) } else { Ok(()) }
+fn as_history(board: &Board) -> String {
+    format!("SELECT {}::BIGINT AS generation, * FROM life.main.cells", board.generation)
 }
 
 /// Removes the generations from `first` on, puts `earlier` ones back, and adds the board's own.
@@ -52,8 +52,9 @@ pub fn amend(tx: &Transaction, board: &Board, window: Rect) -> Result<()> {
     tx.run(&format!("UPDATE life.main.stats SET {} WHERE generation = {generation}", values.join(", ")))?;
     if board.is_recording {
         tx.run(&format!("DELETE FROM life.main.history WHERE generation = {generation} AND {inside}"))?;
+        tx.insert("history", &format!("{} WHERE {inside}", as_history(board)))?;
     }
-    record(tx, board, &inside)
+    Ok(())
 }
 
 /// Whether the timeline ends with exactly this board.
