@@ -39,7 +39,7 @@ pub enum Edit {
 }
 
 /// What a change has done, and so what the timeline must follow.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum Changed {
     /// Only the cells in this rectangle.
     Window(Rect),
@@ -119,11 +119,13 @@ pub fn choose_step(tx: &Transaction, state: &mut State, step: &Step, before: &St
     state.set_step(step.clone());
     state.fit_states(tx, before)?;
     state.install(tx, Some(&before.board))?;
+    // Tables that a set-up makes can be made again.
+    let had_unsaved_tables = state.has_unsaved_tables;
     let mut set_up = || match Program::set_up(tx, step, &state.board)? {
         true => settle::after_statements(tx, state, Scope::Anything, step.text()),
         false => Ok(()),
     };
-    set_up().with_context(|| step.cannot_run())
+    set_up().with_context(|| step.cannot_run()).map(|()| state.has_unsaved_tables = had_unsaved_tables)
 }
 
 /// Columns change first, because DuckDB cannot alter a table from which the same transaction has deleted.

@@ -13,7 +13,7 @@ mod undo;
 
 pub use edit::Edit;
 pub use export::{Export, Summary, export};
-pub use owner::{Progress, Simulation, Unkept};
+pub use owner::{Progress, Simulation};
 pub use snapshot::Snapshot;
 pub use source::{Loaded, Source};
 pub use start::{Purpose, Start, StepRequest, Storage};

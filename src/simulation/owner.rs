@@ -6,21 +6,17 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 
-use super::edit::Changed;
-use super::edit::Edit;
+use super::edit::{Changed, Edit};
 use super::snapshot::Snapshot;
 use super::source::{Loaded, Source};
-use super::start::Started;
 use super::start::{Purpose, Start};
 use super::state::State;
-use super::undo::Travel;
-use super::undo::{Cause, Undo};
+use super::undo::{Cause, Travel, Undo};
 use super::{settle, travel};
 use crate::cancel::{Cancel, Interrupted};
 use crate::db::query::guard::Scope;
-use crate::db::query::statement::{self, Outcome};
+use crate::db::query::statement::{self, Outcome, Written};
 use crate::db::query::{Sink, views};
-use crate::db::tables::catalog::Catalog;
 use crate::db::tables::cells::{self, Numbering};
 use crate::db::tables::timeline::{self, Stretch};
 use crate::db::tables::{Board, INTEGERS};
@@ -37,14 +33,6 @@ const PROGRESS_INTERVAL: Duration = Duration::from_secs(1);
 /// Is told of each further number of generations that are done.
 pub type Progress<'a> = &'a mut dyn FnMut(u64);
 
-/// Work that exists only in memory.
-#[derive(Clone, Copy, Default)]
-pub struct Unkept {
-    pub edits: bool,
-    /// Tables or views that a statement has made or filled.
-    pub tables: bool,
-}
-
 pub struct Simulation {
     connection: Connection,
     file: Option<BoardFile>,
@@ -54,25 +42,15 @@ pub struct Simulation {
     /// The statements that last made the views.
     views: String,
     undo: Option<Undo>,
-    /// How often something other than `cells` that a step may read has been written.
-    writes: u64,
-    pub unkept: Unkept,
+    /// Only memory has what was drawn or written by hand.
+    pub has_unsaved_edits: bool,
 }
 
 impl Simulation {
     /// `loaded` comes from [`Start::load`].
     pub fn start(start: &Start, loaded: Option<Loaded>, purpose: Purpose, cancel: &Cancel) -> Result<Simulation> {
-        let Started { connection, file, state, program } = start.open(loaded.as_ref(), purpose, cancel)?;
-        Ok(Simulation {
-            connection,
-            file,
-            state,
-            program,
-            views: String::new(),
-            undo: None,
-            writes: 0,
-            unkept: Unkept::default(),
-        })
+        let (connection, file, state, program) = start.open(loaded.as_ref(), purpose, cancel)?;
+        Ok(Simulation { connection, file, state, program, views: String::new(), undo: None, has_unsaved_edits: false })
     }
 
     pub fn state(&self) -> &State {
@@ -117,7 +95,7 @@ impl Simulation {
             })
         });
         let Some(snapshot) = taken_in? else { return Ok(()) };
-        (self.state, self.program, self.writes) = (state, None, self.writes + 1);
+        (self.state, self.program) = (state, None);
         self.undo.iter_mut().zip(snapshot).for_each(|(undo, snapshot)| undo.take_in(snapshot));
         Ok(())
     }
@@ -133,12 +111,10 @@ impl Simulation {
         self.claim()?;
         let views = views::definitions(&self.state.board, self.state.stock_rule("`objects`"));
         if self.views.is_empty() {
-            functions::register(self.connection.raw(), &self.connection.cancel)?;
-            self.views.push(';');
+            functions::register(self.connection.raw(), &self.connection.cancel).map(|()| self.views.push(';'))?;
         }
         if views != self.views {
-            self.connection.transaction(|tx| tx.run(&views))?;
-            self.views = views;
+            self.connection.transaction(|tx| tx.run(&views)).map(|()| self.views = views)?;
         }
         self.connection.read(work)
     }
@@ -171,18 +147,18 @@ impl Simulation {
         Ok(value)
     }
 
-    /// Commits a change, together with the timeline, and remembers it. Says too whether undo could tell a difference.
-    fn change<T>(
+    /// Commits a change, together with the timeline, and remembers it. Says whether undo could tell a difference.
+    fn change(
         &mut self,
         cause: Cause,
         continues: bool,
-        work: impl FnOnce(&Transaction, &mut State) -> Result<(T, Changed)>,
-    ) -> Result<(T, bool)> {
-        let (value, snapshot, displaced) = self.transact(|tx, state, undo| {
+        work: impl FnOnce(&Transaction, &mut State) -> Result<Changed>,
+    ) -> Result<bool> {
+        let (snapshot, displaced) = self.transact(|tx, state, undo| {
             let before = state.board.generation;
-            let (value, changed) = work(tx, state)?;
-            let first = if let Changed::Everything = changed { 0 } else { state.board.generation };
-            let is_displacing = undo.is_some() && (first < before || matches!(changed, Changed::Everything));
+            let changed = work(tx, state)?;
+            let first = if changed == Changed::Everything { 0 } else { state.board.generation };
+            let is_displacing = undo.is_some() && (first < before || changed == Changed::Everything);
             let displaced = is_displacing.then(|| Stretch::read(tx, &state.board, first..before)).transpose()?;
             match changed {
                 Changed::Window(window) => timeline::amend(tx, &state.board, window)?,
@@ -194,59 +170,40 @@ impl Simulation {
                 Changed::Window(window) => undo.present().patched(tx, state, window),
                 _ => Snapshot::take(tx, state),
             });
-            Ok((value, snapshot.transpose()?, displaced))
+            Ok((snapshot.transpose()?, displaced))
         })?;
-        let is_new =
-            self.undo.as_mut().zip(snapshot).is_some_and(|(undo, next)| undo.record(next, cause, continues, displaced));
-        Ok((value, is_new))
+        Ok(self.undo.as_mut().zip(snapshot).is_some_and(|(undo, next)| undo.record(next, cause, continues, displaced)))
     }
 
     /// Makes the whole of an edit, or none of it.
     pub fn edit(&mut self, edit: &Edit) -> Result<()> {
-        let cause = match edit {
-            Edit::Rule(_) => Cause::Rule,
-            Edit::Load(_) | Edit::Restore(_) => Cause::Replacement,
-            _ => Cause::Edit,
+        let (cause, continues, is_by_hand) = match edit {
+            Edit::Paint { continues, .. } => (Cause::Edit, *continues, true),
+            Edit::Stamp { .. } => (Cause::Edit, false, true),
+            Edit::Step(_) => (Cause::Edit, false, false),
+            Edit::Rule(_) => (Cause::Rule, false, false),
+            Edit::Load(_) | Edit::Restore(_) => (Cause::Replacement, false, false),
         };
-        let continues = matches!(edit, Edit::Paint { continues: true, .. });
-        let ((), is_new) = self.change(cause, continues, |tx, state| Ok(((), edit.apply(tx, state)?)))?;
-        self.unkept.edits |= is_new && self.file.is_none() && matches!(edit, Edit::Paint { .. } | Edit::Stamp { .. });
-        if let Edit::Step(_) = edit {
-            (self.program, self.writes) = (None, self.writes + 1);
-        }
+        let is_new = self.change(cause, continues, |tx, state| edit.apply(tx, state))?;
+        self.has_unsaved_edits |= is_new && is_by_hand && self.file.is_none();
         Ok(())
     }
 
     /// Runs one of the user's statements. If it writes, it does so entirely and leaves a valid board, or does nothing.
     pub fn execute(&mut self, sql: &str, sink: &mut dyn Sink) -> Result<Outcome> {
-        let scope = Scope::of(sql);
-        // A few rows are written soonest on one thread.
-        let is_small = scope == Scope::Cells
-            && self.board().stats.population < 100_000
-            && !lexer::mentions(sql, &["SELECT", "FROM"]);
-        let read = |db: &Connection| {
-            if scope == Scope::Cells {
-                db.use_threads(!is_small).map(|()| false)
-            } else {
-                statement::read(db, sql, sink)
-            }
-        };
-        if self.query(read)? {
+        let (scope, mut written) = (Scope::of(sql), Written::default());
+        if self.query(|db| Ok(scope == Scope::Anything && statement::read(db, sql, sink)?))? {
             return Ok(Outcome::Read);
         }
-        let is_watched = scope == Scope::Anything && self.undo.is_some() && self.file.is_none();
-        let ((written, has_tables), is_new) = self.change(Cause::Edit, false, |tx, state| {
-            let written = statement::write(tx, sql, sink.notation(), &state.step.reserved_macros())?;
+        let is_new = self.change(Cause::Edit, false, |tx, state| {
+            // A few rows are written soonest on one thread.
+            let is_small = state.board.stats.population < 100_000 && !lexer::mentions(sql, &["SELECT", "FROM"]);
+            tx.use_threads(scope == Scope::Anything || !is_small)?;
+            written = statement::write(tx, sql, sink.notation(), &state.step.reserved_macros())?;
             settle::after_statements(tx, state, scope, sql).context("the statement was undone")?;
-            let has_tables =
-                is_watched.then(|| Catalog::read(tx).map(|catalog| catalog.has_users_tables())).transpose()?;
-            Ok(((written, has_tables), if scope == Scope::Cells { Changed::Window(INTEGERS) } else { Changed::Board }))
+            Ok(if scope == Scope::Cells { Changed::Window(INTEGERS) } else { Changed::Board })
         })?;
-        self.unkept.edits |= is_new && self.file.is_none();
-        self.unkept.tables = has_tables.unwrap_or(self.unkept.tables);
-        if scope == Scope::Anything {
-            (self.program, self.writes) = (None, self.writes + 1);
-        }
+        self.has_unsaved_edits |= is_new && self.file.is_none();
         written.send(sink)
     }
 
@@ -254,7 +211,7 @@ impl Simulation {
     fn take_program(&mut self) -> Result<Program> {
         self.claim()?;
         if !self.state.spare_columns().is_empty() {
-            self.change(Cause::Edit, false, |tx, state| Ok((state.drop_spare_columns(tx)?, Changed::Board)))?;
+            self.change(Cause::Edit, false, |tx, state| state.drop_spare_columns(tx).map(|()| Changed::Board))?;
         }
         self.program.take().map_or_else(|| self.connection.transaction(|tx| self.state.compile(tx)), Ok)
     }
@@ -267,7 +224,7 @@ impl Simulation {
     }
 
     fn run_cause(&self) -> Cause {
-        Cause::Run { step: self.state.step.clone(), writes: self.writes }
+        Cause::Run { step: self.state.step.clone(), writes: self.state.writes }
     }
 
     /// Runs the step query `generations` times. After a failure the board is the last good one.
@@ -285,39 +242,31 @@ impl Simulation {
     ///
     /// If it `continues` a run, undo takes it back together with that.
     pub fn advance_within(&mut self, mut most: u64, time: Duration, continues: bool) -> Result<u64> {
-        let mut program = self.take_program()?;
+        let (mut program, first) = (self.take_program()?, self.board().generation);
         let advanced = loop {
-            let step = |tx: &Transaction, state: &mut State| {
-                Ok((program.advance(tx, &mut state.board, most, time)?, Changed::Generation))
-            };
-            match self.change(self.run_cause(), continues, step) {
-                Ok((done, _)) => break Ok(done),
+            let stepped = self.change(self.run_cause(), continues, |tx, state| {
+                program.advance(tx, &mut state.board, most, time).map(|_| Changed::Generation)
+            });
+            match stepped {
                 Err(error) if error.is::<Interrupted>() || error.is::<Unsaved>() => break Err(error),
                 // The whole transaction is undone, so halving it closes in on the generation that fails.
                 Err(_) if most > 1 => most = program.expected(self.board(), most, time).div_ceil(2),
-                Err(error) => {
-                    break Err(error.context(format!("cannot compute generation {}", self.board().generation + 1)));
-                }
+                stepped => break stepped.with_context(|| format!("cannot compute generation {}", first + 1)),
             }
         };
         self.program = Some(program);
-        let (done, board) = (advanced?, &self.state.board);
-        let mut recording = self.file.iter_mut().filter(|_| board.is_recording);
-        recording
-            .try_for_each(|file| file.note_recorded(&self.connection, done * board.stats.population))
-            .map(|()| done)
+        let (done, board) = (advanced.map(|_| self.board().generation - first)?, &self.state.board);
+        let rows = if board.is_recording { done * board.stats.population } else { 0 };
+        self.file.iter_mut().try_for_each(|file| file.note_recorded(&self.connection, rows)).map(|()| done)
     }
 
     /// Advances by the native engines, and replaces `cells` in one transaction.
     pub fn jump(&mut self, generations: u64, progress: Progress) -> Result<()> {
         self.claim()?;
-        let jumped = self.change(self.run_cause(), false, |tx, state| {
-            travel::jump(tx, state, &mut |pattern| {
-                native::jump(pattern, generations, &Default::default(), &tx.cancel, progress)
-            })?;
-            Ok(((), Changed::Board))
-        });
-        jumped.map(drop)
+        let cancel = self.cancel().clone();
+        let engine = &mut |pattern| native::jump(pattern, generations, &Default::default(), &cancel, progress);
+        self.change(self.run_cause(), false, |tx, state| travel::jump(tx, state, engine).map(|()| Changed::Board))
+            .map(drop)
     }
 
     /// Starts to keep up to so many bytes of earlier boards, for [`Self::travel`].
@@ -341,30 +290,28 @@ impl Simulation {
     /// Going forward jumps where that gives the same board, and else steps.
     pub fn travel(&mut self, travel: Travel, progress: Progress) -> Result<()> {
         self.claim()?;
-        let (now, mut undo) = (self.board().generation, self.undo.take().context("earlier boards are not remembered")?);
-        let start = Edit::Restore(Arc::clone(undo.start()));
+        let (now, can_jump) = (self.board().generation, self.state.check_native("`jump`").is_ok());
+        match (travel, &self.undo) {
+            (Travel::To(goal), _) if goal > now && can_jump => return self.jump(goal - now, progress),
+            (Travel::To(goal), _) if goal >= now => return self.advance(goal - now, progress),
+            (Travel::Reset, Some(undo)) => return self.edit(&Edit::Restore(Arc::clone(undo.start()))),
+            _ => {}
+        }
+        let mut undo = self.undo.take().context("earlier boards are not remembered")?;
         let went = match travel {
-            Travel::Undo => self.go_back(&mut undo, None, progress),
-            Travel::To(goal) if goal < now => self.go_back(&mut undo, Some(goal), progress),
             Travel::Redo => {
                 self.transact(|tx, state, _| travel::redo(tx, state, undo.detour()?)).map(|now| undo.redid(now))
             }
-            Travel::Reset | Travel::To(_) => Ok(()),
+            Travel::To(goal) => self.go_back(&mut undo, Some(goal), progress),
+            _ => self.go_back(&mut undo, None, progress),
         };
         self.undo = Some(undo);
-        match travel {
-            Travel::Reset => self.edit(&start),
-            Travel::To(goal) if goal > now && self.state.check_native("`jump`").is_ok() => {
-                self.jump(goal - now, progress)
-            }
-            Travel::To(goal) if goal > now => self.advance(goal - now, progress),
-            _ => went,
-        }
+        went
     }
 
     fn go_back(&mut self, undo: &mut Undo, generation: Option<u64>, progress: Progress) -> Result<()> {
         let route = undo.route(generation)?;
-        let replay = |tx: &Transaction| travel::replay(tx, self.state.clone(), &route, self.writes, progress);
+        let replay = |tx: &Transaction| travel::replay(tx, self.state.clone(), &route, progress);
         let replayed =
             (route.generation > route.kept.generation()).then(|| self.connection.rehearse(replay)).transpose()?;
         let target = replayed.as_ref().unwrap_or(route.kept);

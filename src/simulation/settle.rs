@@ -26,6 +26,7 @@ pub fn after_statements(tx: &Transaction, state: &mut State, scope: Scope, sql: 
         (false, true) => bail!("the name `history` is kept for the table that --record makes"),
         _ => {}
     }
+    state.has_unsaved_tables = tx.file_name.is_none() && catalog.has_users_tables();
     let names_a_rule = adopt(tx, state, &catalog)?;
     if names_a_rule && before.rule() == BoardRule::Custom {
         restore_deltas(tx, state)?;
@@ -66,6 +67,7 @@ pub fn restore_deltas(tx: &Transaction, state: &mut State) -> Result<()> {
 /// Takes on all that the tables say, but for the cells. Says whether board.rule is anything but `custom`.
 fn adopt(tx: &Transaction, state: &mut State, catalog: &Catalog) -> Result<bool> {
     catalog.check_tables()?;
+    state.writes += 1;
     let board = &mut state.board;
     board.extras = catalog::check_columns(tx, catalog)?;
     board.has_stock_deltas = deltas::settle(tx)?;

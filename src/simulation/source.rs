@@ -7,7 +7,6 @@ use anyhow::{Context, Result};
 use super::state::State;
 use crate::cancel::Cancel;
 use crate::db::Connection;
-use crate::db::tables::Board;
 use crate::db::tables::import::Import;
 use crate::pattern::{self, BoardRule, Contents, Draft, Overrides, Pattern, Soup};
 use crate::rule::Rule;
@@ -72,9 +71,9 @@ impl Loaded {
 
     /// Fails unless a native engine, which `user` names, would do to the pattern what the step does. Returns notices.
     pub fn check_native(&self, step: Option<&Step>, user: &str) -> Result<Vec<String>> {
-        let extras = self.table.as_ref().map(|table| table.extras.clone()).unwrap_or_default();
-        let mut state = State::new(Board { extras, ..Board::new(self.rule(), self.pattern.topology) });
-        state.has_imported_columns = true;
+        let mut state = State { has_imported_columns: true, ..State::default() };
+        state.board.extras = self.table.as_ref().map(|table| table.extras.clone()).unwrap_or_default();
+        state.set_rule(self.rule());
         step.into_iter().for_each(|step| state.set_step(step.clone()));
         state.check_native(user).map(|()| state.spare_notices().collect())
     }

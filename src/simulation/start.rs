@@ -9,11 +9,10 @@ use super::state::State;
 use super::{edit, settle, travel};
 use crate::cancel::Cancel;
 use crate::db::sql::sql_file;
-use crate::db::tables::{Board, timeline};
+use crate::db::tables::timeline;
 use crate::db::{BoardFile, Connection, Transaction};
-use crate::geometry::{Size, Topology};
+use crate::geometry::Size;
 use crate::pattern::{Format, Overrides, Pattern};
-use crate::rule::Rule;
 use crate::step::{Program, Step};
 
 #[derive(Clone, Debug)]
@@ -51,12 +50,7 @@ pub enum Purpose<'a> {
 }
 
 /// What a simulation is made of.
-pub(super) struct Started {
-    pub connection: Connection,
-    pub file: Option<BoardFile>,
-    pub state: State,
-    pub program: Option<Program>,
-}
+type Started = (Connection, Option<BoardFile>, State, Option<Program>);
 
 impl Start {
     pub fn given_step(&self) -> Option<&Step> {
@@ -78,12 +72,10 @@ impl Start {
     pub(super) fn open(&self, loaded: Option<&Loaded>, purpose: Purpose, cancel: &Cancel) -> Result<Started> {
         let (mut connection, mut file, has_board) = match &self.storage {
             None => (Connection::in_memory(cancel)?, None, false),
-            Some(storage) => {
-                BoardFile::open(&storage.path, cancel).map(|(db, file, has_board)| (db, Some(file), has_board))?
-            }
+            Some(storage) => BoardFile::open(&storage.path, cancel).map(|(db, file, has)| (db, Some(file), has))?,
         };
         let name = connection.file_name.clone().unwrap_or_default();
-        let mut state = State::new(Board::new(Rule::life(), Topology::PLANE));
+        let mut state = State::default();
         let program = connection.transaction(|tx| {
             if has_board && !self.storage.as_ref().is_some_and(|storage| storage.replace) {
                 settle::after_others(tx, &mut state).with_context(|| format!("cannot open {name}"))?;
@@ -100,7 +92,7 @@ impl Start {
             self.prepare(tx, &mut state, purpose, is_changed && file.is_some())
         })?;
         file.iter_mut().filter(|file| file.is_new()).try_for_each(|file| file.release(&connection))?;
-        Ok(Started { connection, file, state, program })
+        Ok((connection, file, state, program))
     }
 
     fn create(&self, tx: &Transaction, state: &mut State, loaded: &Loaded) -> Result<()> {

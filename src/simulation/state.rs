@@ -11,11 +11,15 @@ use crate::pattern::{BoardRule, Cells, Notes, Pattern};
 use crate::rule::Rule;
 use crate::step::{Program, Step, Stock};
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct State {
     pub board: Board,
     pub step: Step,
     pub notes: Arc<Notes>,
+    /// Only memory has tables or views that the user's statements have made or filled.
+    pub has_unsaved_tables: bool,
+    /// How often something other than `cells` that a step may read has been written.
+    pub(super) writes: u64,
     /// The step came out of a file, and the user has not asked to run it.
     pub(super) is_step_withheld: bool,
     /// The extra columns are as a pattern file gave them, so nothing is lost if a stock step drops them.
@@ -28,19 +32,6 @@ pub struct State {
 }
 
 impl State {
-    pub(super) fn new(board: Board) -> State {
-        State {
-            step: Step::default_for(&board.rule),
-            board,
-            notes: Arc::default(),
-            is_step_withheld: false,
-            has_imported_columns: false,
-            may_have_column_comments: false,
-            tables_with_checks: Vec::new(),
-            notices: Vec::new(),
-        }
-    }
-
     pub fn rule(&self) -> BoardRule {
         let is_stock = self.board.has_stock_deltas && self.step.stock().is_some();
         if is_stock { BoardRule::Known(self.board.rule) } else { BoardRule::Custom }
@@ -135,7 +126,7 @@ impl State {
     /// Whether a program that was compiled for one state holds for the other.
     pub(super) fn has_settings_of(&self, other: &State) -> bool {
         let Board { generation, stats, .. } = self.board;
-        (&self.step, self.is_step_withheld) == (&other.step, other.is_step_withheld)
+        (&self.step, self.is_step_withheld, self.writes) == (&other.step, other.is_step_withheld, other.writes)
             && self.board == Board { generation, stats, ..other.board.clone() }
     }
 

@@ -42,19 +42,11 @@ fn restore<'a>(
 }
 
 /// Computes again the goal of a route, which lies in a gap. It leaves the tables unfit to commit.
-///
-/// `writes` is how often something that a step may read has been written.
-pub fn replay(
-    tx: &Transaction,
-    mut state: State,
-    route: &Route,
-    writes: u64,
-    progress: &mut dyn FnMut(u64),
-) -> Result<Snapshot> {
+pub fn replay(tx: &Transaction, mut state: State, route: &Route, progress: &mut dyn FnMut(u64)) -> Result<Snapshot> {
     let (goal, nearest) = (route.generation, route.kept.generation());
     let refusal =
         || format!("generation {goal} was not kept, and the step may not give it again; {nearest} is the nearest");
-    let Cause::Run { step, writes: writes_then } = &route.passed[0].cause else { anyhow::bail!(refusal()) };
+    let Cause::Run { step, writes } = &route.passed[0].cause else { anyhow::bail!(refusal()) };
     ensure!(step.stock().is_some() || !step.differs_from(&state.step), refusal());
     (state.step, state.board.is_recording) = (step.clone(), false);
     state.drop_checks(tx)?;
@@ -66,7 +58,7 @@ pub fn replay(
     } else {
         let mut program = state.compile(tx)?;
         let analysis = program.analysis(tx, &state.board)?;
-        ensure!(analysis.obstacle.is_none() && (!analysis.uses_users_objects || *writes_then == writes), refusal());
+        ensure!(analysis.obstacle.is_none() && (!analysis.uses_users_objects || *writes == state.writes), refusal());
         timeline::rewrite(tx, &mut state.board, nearest, None)?;
         while let left @ 1.. = goal - state.board.generation {
             progress(program.advance(tx, &mut state.board, left, Duration::from_secs(1))?);

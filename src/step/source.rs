@@ -51,6 +51,12 @@ pub struct Step {
     stock: Option<Stock>,
 }
 
+impl Default for Step {
+    fn default() -> Self {
+        Step::default_for(&Rule::life())
+    }
+}
+
 impl Step {
     pub fn new(name: &str, text: &str) -> Step {
         let fingerprint = lexer::fingerprint(text);

@@ -195,7 +195,11 @@ fn start_lesson(app: &mut App) {
 
 fn quit(app: &mut App, terminal_task: TerminalTask) {
     let has_wet_paint = !app.wet_paint.is_empty() && app.frame.file.is_none();
-    match app.frame.unkept.edits || app.frame.unkept.tables || has_wet_paint || app.editor.unsaved_draft().is_some() {
+    match app.frame.has_unsaved_edits
+        || app.frame.snapshot.state.has_unsaved_tables
+        || has_wet_paint
+        || app.editor.unsaved_draft().is_some()
+    {
         true => app.enter(Mode::Confirm(Risk::Quit)),
         false => app.terminal_task = Some(terminal_task),
     }

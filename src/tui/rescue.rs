@@ -14,7 +14,7 @@ pub fn keep(simulation: &mut Simulation, draft: Option<&str>, directory: &Path) 
     let seconds = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs();
     let path = |extension| directory.join(format!("rescued-{seconds}-{}.{extension}", std::process::id()));
     draft.map(|draft| fs::write(path("sql"), draft)).transpose()?;
-    if simulation.unkept.edits || simulation.unkept.tables {
+    if simulation.has_unsaved_edits || simulation.state().has_unsaved_tables {
         simulation.read(|db, _| BoardFile::write_copy(db, &path("duckdb")))?;
     }
     Ok(())

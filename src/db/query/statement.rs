@@ -48,6 +48,7 @@ pub fn read(db: &Connection, statement: &str, sink: &mut dyn Sink) -> Result<boo
 }
 
 /// The result of a statement that may have written, which is held back until that has been committed.
+#[derive(Default)]
 pub struct Written {
     answer: Answer,
     is_returning: bool,

@@ -55,23 +55,16 @@ pub struct Board {
     pub cells_table: CellsTable,
 }
 
-impl Board {
-    /// A board with no cells, in tables that are new.
-    pub fn new(rule: Rule, topology: Topology) -> Self {
-        let (stats, extras, cells_table) = (Stats::default(), Vec::new(), CellsTable::Plain);
-        Self {
-            generation: 0,
-            rule,
-            topology,
-            seed: None,
-            stats,
-            extras,
-            is_recording: false,
-            has_stock_deltas: true,
-            cells_table,
-        }
+/// Life with no cells, in tables that are new.
+impl Default for Board {
+    fn default() -> Self {
+        let (stats, cells_table, is_recording, has_stock_deltas) = (Stats::default(), CellsTable::Plain, false, true);
+        let (generation, rule, topology, seed, extras) = (0, Rule::life(), Topology::PLANE, None, Vec::new());
+        Self { generation, rule, topology, seed, stats, extras, is_recording, has_stock_deltas, cells_table }
     }
+}
 
+impl Board {
     /// "x, y" and then the extra columns, quoted.
     pub fn column_list(&self) -> String {
         format!("x, y{}", each(&self.extras, Column::quoted))

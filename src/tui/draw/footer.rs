@@ -31,7 +31,11 @@ pub fn draw(frame: &mut Frame, area: Area, app: &App) {
             );
         }
         (Mode::Confirm(Risk::Quit), _) => {
-            let lost = if app.frame.unkept.tables { "edits and tables (only --db keeps tables)" } else { "edits" };
+            let lost = if app.frame.snapshot.state.has_unsaved_tables {
+                "edits and tables (only --db keeps tables)"
+            } else {
+                "edits"
+            };
             (format!("Quit with unsaved {lost}? y quits, w saves, any other key stays"), Role::Accent)
         }
         (Mode::Confirm(Risk::Request(question, _)), _) => {

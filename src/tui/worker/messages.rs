@@ -8,7 +8,7 @@ use super::rows::Rows;
 use crate::db::tables::Board;
 use crate::geometry::{CellSet, Layers, Size};
 use crate::rule::Rule;
-use crate::simulation::{Edit, Snapshot, Travel, Unkept};
+use crate::simulation::{Edit, Snapshot, Travel};
 use crate::step::Step;
 
 pub enum Request {
@@ -56,7 +56,7 @@ pub struct Frame {
     pub populations: Vec<u64>,
     /// What one generation took, if stepping led to this frame.
     pub step_time: Option<Duration>,
-    pub unkept: Unkept,
+    pub has_unsaved_edits: bool,
     /// Where the board is stored.
     pub file: Option<PathBuf>,
     /// The board is a new one, which the view should be fitted to.

@@ -127,7 +127,14 @@ impl Service {
         let populations = self.simulation.read(|db, state| timeline::recent_populations(db, &state.board, 120))?;
         let (snapshot, file) = (self.simulation.snapshot()?, self.simulation.path().map(Into::into));
         self.shown = Arc::downgrade(&snapshot);
-        Ok(Frame { snapshot, populations, step_time, unkept: self.simulation.unkept, file, is_fresh })
+        Ok(Frame {
+            snapshot,
+            populations,
+            step_time,
+            has_unsaved_edits: self.simulation.has_unsaved_edits,
+            file,
+            is_fresh,
+        })
     }
 
     fn run_pinned(&mut self) -> Result<()> {
@@ -223,7 +230,7 @@ impl Service {
 
     /// Replaces the board, after asking if that loses a stored one, or if a file would take the place of edits.
     fn load(&mut self, source: Source, overrides: Overrides) -> Result<News> {
-        let loses_edits = matches!(source, Source::Named(_)) && self.simulation.unkept.edits;
+        let loses_edits = matches!(source, Source::Named(_)) && self.simulation.has_unsaved_edits;
         let request = Request::Edit(Edit::Load(Box::new(self.simulation.load(source, overrides)?)));
         self.simulation.claim()?;
         let question = match self.simulation.path() {
@@ -238,7 +245,7 @@ impl Service {
     fn save(&mut self, to: &Destination) -> Result<()> {
         let cancel = self.simulation.cancel().clone();
         let notice = export(Export::Table(&mut self.simulation), to, &cancel)?;
-        self.simulation.unkept.edits &= matches!(to.format(), Format::Png | Format::Gif);
+        self.simulation.has_unsaved_edits &= matches!(to.format(), Format::Png | Format::Gif);
         // First, so that quitting straight after the news does not ask about these edits.
         self.frame(News::default()).map(|frame| self.reply(Reply::Frame(Box::new(frame))))?;
         let saved = to.path().map(|path| format!("saved {}", path.display()));
