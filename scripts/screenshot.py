@@ -13,7 +13,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 WIDTH, HEIGHT = 8, 16  # of a character, in pixels
-HALVES = {"▀": (0, 8), "▄": (8, 8), "█": (0, 16)}
+BLOCKS = {"▀": (0, 8)} | {bar: (14 - 2 * index, 2 + 2 * index) for index, bar in enumerate("▁▂▃▄▅▆▇█")}  # top, height
 DOTS = [(0, 0), (0, 1), (0, 2), (1, 0), (1, 1), (1, 2), (0, 3), (1, 3)]
 
 
@@ -54,8 +54,8 @@ def svg(capture):
             grounds[-1][3] += WIDTH
         else:
             grounds.append([x, y, back, WIDTH])
-        if character in HALVES:
-            top, height = HALVES[character]
+        if character in BLOCKS:
+            top, height = BLOCKS[character]
             shapes.setdefault(fore, []).append(f"M{x} {y + top}h8v{height}h-8z")
         elif "⠀" <= character <= "⣿":
             dots = [dot for bit, dot in enumerate(DOTS) if ord(character) >> bit & 1]

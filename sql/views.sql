@@ -3,6 +3,9 @@
 CREATE OR REPLACE VIEW memory.main.neighbour_counts AS
 {neighbour_counts};
 
+-- The rows of `cells` that are selected in the viewer.
+CREATE OR REPLACE VIEW memory.main.selection AS FROM life.main.cells WHERE {selected};
+
 -- Cells that are alive in a generation and were not in the one before. The first recorded generation has none.
 CREATE OR REPLACE VIEW memory.main.births AS
 SELECT generation, x, y

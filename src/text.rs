@@ -64,6 +64,16 @@ pub fn counted(count: impl Into<u128>, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
+/// A whole number with commas between its thousands, once it has five digits.
+pub fn grouped(number: impl Into<u128>) -> String {
+    let digits = number.into().to_string();
+    let is_before_group = |index: usize| digits.len() > 4 && index > 0 && (digits.len() - index).is_multiple_of(3);
+    digits
+        .char_indices()
+        .flat_map(|(index, digit)| is_before_group(index).then_some(',').into_iter().chain([digit]))
+        .collect()
+}
+
 /// The candidate that `typed` was most likely meant to be, if any is close.
 pub fn nearest<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let typed = typed.to_lowercase();

@@ -19,13 +19,14 @@ use measure::Bench;
 
 type Section = fn(&Bench) -> Result<()>;
 
-const SECTIONS: [(&str, Section); 7] = [
+const SECTIONS: [(&str, Section); 8] = [
     ("sql", sql::steps),
     ("memory", sql::memory),
     ("storage", sql::storage),
     ("jump", jump::peers),
     ("files", files::peers),
     ("viewer", viewer::responsiveness),
+    ("play", viewer::large_patterns),
     ("corners", corners::scaling),
 ];
 

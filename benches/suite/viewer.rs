@@ -1,8 +1,10 @@
 //! The viewer in a 250x70 pseudo-terminal: frames a second, the time to answer a key, and the cost of idling.
 
+use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
+use ducklife::text::grouped;
 
 use crate::measure::{Bench, DUCKLIFE, heading};
 use crate::pty::{Pty, status};
@@ -52,7 +54,7 @@ fn milliseconds_until(viewer: &mut Pty, keys: &str, sign: &str) -> f64 {
 /// The middle one of 41 toggles, from the key until the status line has the new population, in milliseconds.
 fn toggle_time(bench: &Bench, arguments: &str) -> Result<f64> {
     let mut viewer = view(bench, &format!("{arguments} --seed 1 --paused"));
-    viewer.send(&"+".repeat(12)).sees("8:1");
+    viewer.send(&"+".repeat(12)).sees("16:1");
     let toggle = |_| {
         let (before, started) = (status(&viewer.screen(), "live"), Instant::now());
         viewer.send("x").until("a toggle", |screen| status(screen, "live") != before);
@@ -97,10 +99,70 @@ pub fn responsiveness(bench: &Bench) -> Result<()> {
 
     for side in [174, 550, 1740] {
         let mut viewer = view(bench, &format!("--soup {side}x{side} --seed 7 --paused"));
-        let undone = format!("gen 0  live {} ", status(&viewer.screen(), "live").context("no status line")?);
+        let undone = format!("gen 0  live {} ", grouped(status(&viewer.screen(), "live").context("no status line")?));
         let [step, undo, go] = [("n", "gen 1 "), ("u", &undone), ("g1000\r", "gen 1000 ")]
             .map(|(keys, sign)| milliseconds_until(&mut viewer, keys, sign));
         println!("| step, undo, go to 1,000 on a {side}x{side} soup | {step:.0}, {undo:.0}, {go:.0} ms |");
     }
+    Ok(())
+}
+
+/// The most memory that the viewer has had so far, from Linux's /proc.
+fn peak_megabytes(viewer: &Pty) -> Result<f64> {
+    let facts = std::fs::read_to_string(format!("/proc/{}/status", viewer.process()))?;
+    let kilobytes = facts.split_whitespace().skip_while(|&word| word != "VmHWM:").nth(1).context("no VmHWM")?;
+    Ok(kilobytes.parse::<f64>()? / 1024.0)
+}
+
+/// How many different generations the status line shows in a second, over three seconds.
+fn frame_rate(viewer: &Pty) -> f64 {
+    let (started, mut shown) = (Instant::now(), BTreeSet::new());
+    while started.elapsed().as_secs() < 3 {
+        shown.insert(status(&viewer.screen(), "gen"));
+        pause(0.004);
+    }
+    shown.len() as f64 / 3.0
+}
+
+pub fn large_patterns(bench: &Bench) -> Result<()> {
+    heading("measure | result");
+    let slowest_key = |viewer: &mut Pty| slowest_answer(viewer, ["?", "?"], "Keys");
+    let started = Instant::now();
+    let mut turing = view(bench, "$LIFEWIKI/patterns/turingmachine.rle --speed 2^20");
+    turing.until("generation 2^22", |screen| status(screen, "gen") >= Some(1 << 22));
+    let seconds = started.elapsed().as_secs_f64();
+    println!(
+        "| Turing machine at 2^20 a second: generation 2^22; slowest key | {seconds:.1} s; {:.0} ms |",
+        slowest_key(&mut turing)
+    );
+    drop(turing);
+
+    let started = Instant::now();
+    let mut galaxy = view(bench, "$GOLLY_PATTERNS/HashLife/metapixel-galaxy.mc.gz --speed 2^20 --paused");
+    println!(
+        "| metapixel-galaxy: first frame | {:.2} s, {:.0} MB |",
+        started.elapsed().as_secs_f64(),
+        peak_megabytes(&galaxy)?
+    );
+    let (key, rate) = (slowest_key(galaxy.send(" ")), frame_rate(&galaxy));
+    println!(
+        "| the same at 2^20 a second: frames a second; slowest key | {rate:.0}; {key:.0} ms, {:.0} MB |",
+        peak_megabytes(&galaxy)?
+    );
+    drop(galaxy);
+
+    let mut spiral = view(bench, "$GOLLY_PATTERNS/HashLife/metacatacryst.mc --paused");
+    let going = milliseconds_until(&mut spiral, "g2^34\r", "gen 17,179,869,184 ");
+    let mut slowest: f64 = 0.0;
+    for key in std::iter::once("f").chain(std::iter::repeat("+")) {
+        let (before, started) = (spiral.screen().contents(), Instant::now());
+        spiral.send(key).until("another view", |screen| screen.contents() != before);
+        slowest = slowest.max(started.elapsed().as_secs_f64() * 1e3);
+        if before.contains(" 2:1 ") {
+            break;
+        }
+    }
+    spiral.sees("█");
+    println!("| metacatacryst: go to 2^34; slowest zoom on the way to single cells | {going:.0} ms; {slowest:.0} ms |");
     Ok(())
 }

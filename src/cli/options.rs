@@ -2,6 +2,7 @@
 
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow};
 
@@ -9,12 +10,13 @@ use super::messages::{Usage, note, usage};
 use super::signals;
 use crate::cancel::Cancel;
 use crate::geometry::{Edges, Size, Topology};
-use crate::pattern::{Overrides, Soup, WrapWithoutBoard};
+use crate::pattern::{Folders, Overrides, Soup, WrapWithoutBoard};
 use crate::rule::{Rule, RuleSpec};
 use crate::simulation::{Loaded, Purpose, Simulation, Source, Start, StepRequest, Storage};
 use crate::step::Step;
 
-pub const PATTERN_HELP: &str = "A file, a built-in name (see `ducklife patterns`), or - for stdin";
+pub const PATTERN_HELP: &str = "A file, a built-in name (see `ducklife patterns`), an apgcode, or - for stdin";
+pub const FOLDER_HELP: &str = "A directory of further patterns, to be found by name; may be given again";
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "The start")]
@@ -49,6 +51,8 @@ pub struct BoardOptions {
     /// Keep every generation in the table `history`
     #[arg(long)]
     pub record: bool,
+    #[arg(long = "patterns", value_name = "DIR", help = FOLDER_HELP)]
+    folders: Vec<PathBuf>,
 }
 
 /// Makes clap show the whole chain of causes when `parse` fails.
@@ -67,9 +71,10 @@ fn parse_density(text: &str) -> Result<f64> {
 
 impl BoardOptions {
     pub fn start(&self, pattern: Option<PathBuf>) -> Result<Start> {
+        let folders = Folders::list(&self.folders)?;
         let source = match (pattern, self.soup) {
             (Some(_), Some(_)) => return usage("give a pattern or --soup, not both"),
-            (Some(path), None) => Some(Source::Named(path)),
+            (Some(path), None) => Some(Source::Named(folders.resolve(path))),
             (None, Some(size)) => {
                 let (density, seed) =
                     (self.density.unwrap_or(Soup::DEFAULT_DENSITY), self.seed.unwrap_or_else(Soup::fresh_seed));
@@ -95,6 +100,7 @@ impl BoardOptions {
             step: self.step_request()?,
             storage: self.db.clone().map(|path| Storage { path, replace: self.replace }),
             record: self.record,
+            folders: Arc::new(folders),
         })
     }
 

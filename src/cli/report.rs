@@ -4,15 +4,16 @@ use std::io::{self, Write};
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::messages::{note, usage};
 use super::options::explained;
 use crate::cancel::Cancel;
 use crate::db::BoardFile;
+use crate::geometry::{Cell, MAX_COORDINATE, Rect};
 use crate::pattern::{Destination, Format};
-use crate::picture::{Animation, Sketch};
+use crate::picture::{Animation, Framing, Scale, Sketch};
 use crate::simulation::{Export, Progress, Start, Summary, export};
 use crate::text::parse_count;
 
@@ -29,6 +30,20 @@ pub struct Report {
     print: bool,
     #[arg(short, long, value_name = "FILE", value_parser = explained(|path| Destination::new(Path::new(path))), help = output_help())]
     output: Option<Destination>,
+    /// Show only this rectangle in a PNG, a GIF or --print
+    #[arg(long, value_name = "X1,Y1,X2,Y2", allow_hyphen_values = true, value_parser = explained(parse_crop))]
+    crop: Option<Rect>,
+    /// The pixels for a cell in a PNG or a GIF, such as 4 or 1/8 [default: to suit the size]
+    #[arg(long, value_name = "N", value_parser = explained(str::parse::<Scale>))]
+    scale: Option<Scale>,
+}
+
+fn parse_crop(text: &str) -> Result<Rect> {
+    let is_kept = |at: &i64| at.unsigned_abs() <= MAX_COORDINATE as u64;
+    match text.split(',').map(|at| at.trim().parse().ok().filter(is_kept)).collect::<Option<Vec<_>>>().as_deref() {
+        Some(&[x1, y1, x2, y2]) => Ok(Rect::between(Cell::new(x1, y1), Cell::new(x2, y2))),
+        _ => bail!("expected two opposite corners, such as -20,-10,20,10"),
+    }
 }
 
 fn output_help() -> String {
@@ -47,10 +62,18 @@ impl Report {
         if self.writes_to_stdout() && (self.json || self.print) {
             return usage("-o - takes stdout, so it cannot go with --json or --print");
         }
+        let is_drawn = self.print || matches!(self.format(), Some(Format::Png | Format::Gif));
+        if (self.crop.is_some() || self.scale.is_some()) && !is_drawn {
+            return usage("--crop and --scale are for pictures: give --print, or -o with a .png or a .gif");
+        }
         if let (Some(storage), Some(output)) = (&start.storage, self.output.as_ref().and_then(Destination::path)) {
             BoardFile::check_apart(&storage.path, output)?;
         }
         self.output.iter().try_for_each(|output| output.open().map(drop))
+    }
+
+    fn framing(&self) -> Framing {
+        Framing { crop: self.crop, scale: self.scale }
     }
 
     pub fn format(&self) -> Option<Format> {
@@ -67,7 +90,7 @@ impl Report {
         if self.format() != Some(Format::Gif) {
             return board.advance(self.generations, &mut progress).map(|()| None);
         }
-        let mut animation = Animation::default();
+        let mut animation = Animation::new(self.framing());
         for stride in [0].into_iter().chain(Animation::strides(self.generations)) {
             board.advance(stride, &mut progress)?;
             board.export().picture(|pattern, palette| animation.add(pattern, palette))?;
@@ -81,11 +104,11 @@ impl Report {
             (Some(output), Some(animation)) => {
                 output.open()?.write(|out| animation.write_gif(out, cancel).map(note))?
             }
-            (Some(output), None) => note(export(board.export(), output, cancel)?),
+            (Some(output), None) => note(export(board.export(), output, self.framing(), cancel)?),
             (None, _) => {}
         }
         Ok(match board.export().summary() {
-            _ if self.print => drawing(board.export())?,
+            _ if self.print => drawing(board.export(), self.framing())?,
             _ if self.writes_to_stdout() => String::new(),
             summary if self.json => format!("{}\n", json(&summary)),
             summary => format!("{summary}\n"),
@@ -97,8 +120,8 @@ pub fn print(text: impl std::fmt::Display) -> Result<()> {
     write!(io::stdout(), "{text}").context("cannot write to stdout")
 }
 
-pub fn drawing(mut board: Export) -> Result<String> {
-    let sketch = board.picture(|pattern, _| Sketch::of(pattern, Sketch::MAX_TEXT_SIDE))?;
+pub fn drawing(mut board: Export, framing: Framing) -> Result<String> {
+    let sketch = board.picture(|pattern, _| Sketch::of(pattern, framing, Sketch::MAX_TEXT_SIDE))?;
     note(sketch.as_ref().and_then(Sketch::notice));
     Ok(sketch.map(|sketch| sketch.to_text()).unwrap_or_default())
 }

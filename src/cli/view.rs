@@ -3,16 +3,17 @@
 use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGTSTP};
 
 use super::messages::usage;
-use super::options::{BoardOptions, PATTERN_HELP, state_directory};
+use super::options::{BoardOptions, PATTERN_HELP, explained, state_directory};
 use super::signals;
 use crate::cancel::Cancel;
 use crate::geometry::Size;
 use crate::pattern::Soup;
 use crate::simulation::{Purpose, Simulation, Source, Start};
+use crate::text::parse_count;
 use crate::tui;
 
 #[derive(clap::Args)]
@@ -22,6 +23,12 @@ pub struct Args {
     /// Start paused
     #[arg(long)]
     paused: bool,
+    /// Generations a second: 30, 1e6, 2^20. Native engines take over when SQL cannot keep up
+    #[arg(long, value_name = "N", default_value_t = tui::DEFAULT_SPEED, value_parser = explained(parse_speed))]
+    speed: u64,
+    /// Never hand over to a native engine
+    #[arg(long)]
+    sql_only: bool,
     /// The colours [default: dark, unless COLORFGBG says that the terminal is light]
     #[arg(long, ignore_case = true)]
     theme: Option<Theme>,
@@ -33,6 +40,12 @@ pub struct Args {
 enum Theme {
     Dark,
     Light,
+}
+
+fn parse_speed(text: &str) -> Result<u64> {
+    let speed = parse_count(text)?;
+    ensure!(speed > 0, "expected at least 1; --paused starts without playing");
+    Ok(speed)
 }
 
 pub fn main(args: Args) -> Result<()> {
@@ -52,6 +65,7 @@ pub fn main(args: Args) -> Result<()> {
     let (cancel, flags, mut notices) = (Cancel::default(), tui::Signals::default(), Vec::new());
     let loaded = start.load(&cancel, &mut notices)?;
     let mut simulation = Simulation::start(&start, loaded, Purpose::Step(None), &cancel)?;
+    simulation.is_sql_only = args.sql_only;
     notices.extend(simulation.take_notices());
     signals::note(&[SIGINT, SIGTERM, SIGHUP], &flags.end)?;
     signal_hook::flag::register(SIGTSTP, flags.suspend.flag())?;
@@ -60,7 +74,7 @@ pub fn main(args: Args) -> Result<()> {
         simulation,
         notices,
         &flags,
-        tui::Settings { is_paused: args.paused, is_light, rescue_directory: state_directory() },
+        tui::Settings { is_paused: args.paused, speed: args.speed, is_light, rescue_directory: state_directory() },
     )
 }
 

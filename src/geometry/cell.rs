@@ -26,7 +26,12 @@ impl Cell {
         Self::new(self.x + dx, self.y + dy)
     }
 
-    /// The square, `2^shrink` cells wide, that the cell is in.
+    /// The square, `side` cells wide, that the cell is in.
+    pub const fn divided(self, side: i64) -> Self {
+        Self::new(self.x.div_euclid(side), self.y.div_euclid(side))
+    }
+
+    /// The same for a side of `2^shrink`.
     pub const fn shrunk(self, shrink: u32) -> Self {
         Self::new(self.x >> shrink, self.y >> shrink)
     }
@@ -62,6 +67,11 @@ impl Rect {
         Self { min: cell, max: cell }
     }
 
+    /// The rectangle that has two cells at opposite corners.
+    pub fn between(a: Cell, b: Cell) -> Self {
+        Self::of(a).union(Self::of(b))
+    }
+
     pub fn size(self) -> Size {
         Size { width: self.max.x - self.min.x + 1, height: self.max.y - self.min.y + 1 }
     }
@@ -77,6 +87,11 @@ impl Rect {
     /// Every cell, in reading order.
     pub fn cells(self) -> impl Iterator<Item = Cell> {
         (self.min.y..=self.max.y).flat_map(move |y| (self.min.x..=self.max.x).map(move |x| Cell::new(x, y)))
+    }
+
+    pub fn touches(self, other: Rect) -> bool {
+        let Rect { min, max } = self.within(other);
+        min.x <= max.x && min.y <= max.y
     }
 
     pub fn covers(self, other: Rect) -> bool {
@@ -104,8 +119,20 @@ impl Rect {
         Rect { min: self.min.moved(dx, dy), max: self.max.moved(dx, dy) }
     }
 
-    pub fn shrunk(self, shrink: u32) -> Rect {
-        Rect { min: self.min.shrunk(shrink), max: self.max.shrunk(shrink) }
+    pub fn divided(self, side: i64) -> Rect {
+        Rect { min: self.min.divided(side), max: self.max.divided(side) }
+    }
+
+    /// The cells of these squares, which are `side` cells wide, as far as coordinates go.
+    pub fn multiplied(self, side: i64) -> Rect {
+        let scaled =
+            |at: i64, more| at.saturating_mul(side).saturating_add(more).clamp(-MAX_COORDINATE, MAX_COORDINATE);
+        Rect::new(
+            scaled(self.min.x, 0),
+            scaled(self.min.y, 0),
+            scaled(self.max.x, side - 1),
+            scaled(self.max.y, side - 1),
+        )
     }
 
     pub fn widened(self, margin: i64) -> Rect {

@@ -20,14 +20,13 @@ impl Word {
         Cell::new(self.x, self.y)
     }
 
-    /// The squares, `2^shrink` cells wide, in which the word has a cell. With no shrink, the cells themselves.
     #[inline]
-    pub fn squares(self, shrink: u32) -> impl Iterator<Item = Cell> {
-        let (mut bits, within) = (self.bits, (1 << shrink.min(6)) - 1);
+    pub fn cells(self) -> impl Iterator<Item = Cell> {
+        let mut bits = self.bits;
         std::iter::from_fn(move || {
             let bit = (bits != 0).then(|| bits.trailing_zeros())?;
-            bits &= !1 << (bit | within);
-            Some(self.start().moved(bit.into(), 0).shrunk(shrink))
+            bits &= bits - 1;
+            Some(self.start().moved(bit.into(), 0))
         })
     }
 
@@ -82,7 +81,7 @@ impl CellSet {
     }
 
     pub fn iter(&self) -> impl Iterator<Item = Cell> + '_ {
-        self.words.iter().flat_map(|word| word.squares(0))
+        self.words.iter().flat_map(|word| word.cells())
     }
 
     /// Calls `visit` with each longest run, in reading order.
@@ -143,21 +142,6 @@ impl CellSet {
     pub fn at_origin(self) -> CellSet {
         let corner = self.bounds().map_or(Cell::default(), |bounds| bounds.min);
         self.moved(-corner.x, -corner.y)
-    }
-
-    /// One cell for each square, `2^shrink` wide, that holds any.
-    pub fn shrunk(&self, shrink: u32) -> CellSet {
-        self.words.iter().flat_map(|word| word.squares(shrink)).collect()
-    }
-
-    /// A quarter turn clockwise, about (0, 0).
-    pub fn rotated(&self) -> CellSet {
-        self.iter().map(|cell| Cell::new(-cell.y, cell.x)).collect()
-    }
-
-    /// Left and right exchanged, about x = 0.
-    pub fn mirrored(&self) -> CellSet {
-        self.iter().map(|cell| Cell::new(-cell.x, cell.y)).collect()
     }
 
     pub fn union(&self, other: &CellSet) -> CellSet {

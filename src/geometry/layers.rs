@@ -65,6 +65,10 @@ impl Layers {
         Self::new((0..self.0.len().max(others.0.len())).map(patched).collect())
     }
 
+    pub fn cropped(&self, window: Rect) -> Layers {
+        Self::new(self.0.iter().map(|cells| cells.cropped(window)).collect())
+    }
+
     pub fn contains(&self, cell: Cell) -> bool {
         self.0.iter().any(|cells| cells.contains(cell))
     }

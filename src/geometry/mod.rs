@@ -4,8 +4,10 @@ mod cell;
 mod cell_set;
 mod layers;
 mod topology;
+mod turn;
 
 pub use cell::{Cell, MAX_COORDINATE, Rect, Size};
 pub use cell_set::{CellSet, CellSetBuilder, Run, Word};
 pub use layers::Layers;
 pub use topology::{Axis, Edges, Topology};
+pub use turn::Turn;

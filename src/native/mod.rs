@@ -11,4 +11,4 @@ mod universe;
 
 pub use job::{Engine, Options, simd_levels};
 pub use stepper::Stepper;
-pub use universe::{Universe, advance, jump};
+pub use universe::{Universe, advance, jump, later};

@@ -118,6 +118,15 @@ impl Race {
         Ok(race)
     }
 
+    pub fn to_cells(&self) -> Result<Cells> {
+        match (&self.tiles, &self.hashlife) {
+            (Some(turn), _) => turn.cells(),
+            (None, hashlife) => {
+                hashlife.as_ref().map_or(Ok(Cells::default()), |hashlife| Ok(hashlife.to_tree()?.into()))
+            }
+        }
+    }
+
     pub fn into_cells(self) -> Result<Cells> {
         match (self.tiles, self.hashlife) {
             (Some(turn), hashlife) => {

@@ -62,6 +62,13 @@ impl Universe {
         })
     }
 
+    pub fn to_cells(&self) -> Result<Cells> {
+        match &self.space {
+            Space::Plane(race) => race.to_cells(),
+            Space::Bounded(cells, _) => Ok(cells.clone().into()),
+        }
+    }
+
     pub fn into_cells(self) -> Result<Cells> {
         match self.space {
             Space::Plane(race) => race.into_cells(),
@@ -108,6 +115,11 @@ fn among_threads<T: Send>(progress: &mut dyn FnMut(u64), work: impl FnOnce(&mut 
     outcome.expect("a scope waits for its work")
 }
 
+pub fn later(generation: u64, by: u64) -> Result<u64> {
+    let later = generation.checked_add(by).filter(|&later| i64::try_from(later).is_ok());
+    later.context("the generation would pass 2^63 - 1, the largest that is kept")
+}
+
 /// [`advance`] for a whole pattern.
 pub fn jump(
     pattern: Pattern,
@@ -117,9 +129,7 @@ pub fn jump(
     progress: &mut dyn FnMut(u64),
 ) -> Result<Pattern> {
     let BoardRule::Known(rule) = pattern.rule else { anyhow::bail!("the native engines cannot follow a custom step") };
-    let generation =
-        pattern.generation.checked_add(generations).filter(|&generation| i64::try_from(generation).is_ok());
-    let generation = generation.context("the generation would pass 2^63 - 1, the largest that is kept")?;
+    let generation = later(pattern.generation, generations)?;
     let cells = advance(pattern.cells, (&rule, pattern.topology), generations, options, cancel, progress)?;
     Ok(Pattern { cells, generation, ..pattern })
 }

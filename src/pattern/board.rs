@@ -6,7 +6,7 @@ use std::fmt;
 use anyhow::{Result, ensure};
 
 use super::notes::Notes;
-use crate::geometry::{CellSet, Layers, Rect, Topology};
+use crate::geometry::{Cell, CellSet, Layers, Rect, Topology};
 use crate::quadtree::Quadtree;
 use crate::rule::Rule;
 
@@ -76,6 +76,27 @@ impl Cells {
             Cells::Layers(layers) => layers.bounds(),
             Cells::Tree(tree) => tree.bounds(),
         }
+    }
+
+    pub fn bytes(&self) -> usize {
+        match self {
+            Cells::Layers(layers) => layers.bytes(),
+            Cells::Tree(tree) => tree.bytes(),
+        }
+    }
+
+    /// Costs what is inside `window`, and fails if a table could not hold that.
+    pub fn cropped(&self, window: Rect) -> Result<Layers> {
+        match self {
+            Cells::Layers(layers) => Ok(layers.cropped(window)),
+            Cells::Tree(tree) => {
+                Capacity::Table.check(tree.population_in(window) as u128).map(|()| tree.cropped(window).into())
+            }
+        }
+    }
+
+    pub fn contains(&self, cell: Cell) -> bool {
+        self.cropped(Rect::of(cell)).is_ok_and(|layers| layers.highest() > 0)
     }
 
     pub fn layers(&self, capacity: Capacity) -> Result<Cow<'_, Layers>> {

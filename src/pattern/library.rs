@@ -17,14 +17,20 @@ macro_rules! built_in {
 }
 
 pub const PATTERNS: &[BuiltIn] = built_in!(
-    "block" "beehive" "loaf" "boat"
-    "blinker" "toad" "beacon" "pulsar" "pentadecathlon"
-    "glider" "lightweight-spaceship" "middleweight-spaceship" "heavyweight-spaceship"
-    "r-pentomino" "acorn" "diehard" "gosper-glider-gun" "line"
+    "block" "beehive" "loaf" "boat" "eater-1"
+    "blinker" "toad" "beacon" "pulsar" "pentadecathlon" "queen-bee-shuttle"
+    "glider" "lightweight-spaceship" "middleweight-spaceship" "heavyweight-spaceship" "copperhead"
+    "r-pentomino" "herschel" "pi-heptomino" "acorn" "diehard" "gosper-glider-gun" "simkin-glider-gun" "snark" "line"
 );
 
-const SHORT_NAMES: [(&str, &str); 3] =
-    [("lwss", "lightweight-spaceship"), ("mwss", "middleweight-spaceship"), ("hwss", "heavyweight-spaceship")];
+const SHORT_NAMES: [(&str, &str); 6] = [
+    ("lwss", "lightweight-spaceship"),
+    ("mwss", "middleweight-spaceship"),
+    ("hwss", "heavyweight-spaceship"),
+    ("eater", "eater-1"),
+    ("eater1", "eater-1"),
+    ("pi", "pi-heptomino"),
+];
 
 /// Ignores letter case, and takes spaces or underscores for hyphens.
 pub fn find(name: &str) -> Option<&'static BuiltIn> {

@@ -3,8 +3,10 @@
 //! A reader turns text into a [`Draft`], which says only what the file says. [`Draft::resolve`] then applies the
 //! user's options and the rules for placing it.
 
+pub mod apgcode;
 mod board;
 mod draft;
+mod folders;
 mod format;
 mod header;
 pub mod library;
@@ -23,6 +25,7 @@ mod table_file;
 
 pub use board::{BoardRule, Capacity, Cells, Pattern};
 pub use draft::{Draft, Overrides, Place, WrapWithoutBoard};
+pub use folders::Folders;
 pub use format::Format;
 pub use notes::Notes;
 pub use output::{Destination, Output, write_whole};

@@ -62,7 +62,7 @@ pub fn write(pattern: &Pattern, out: &mut dyn Write) -> Result<()> {
     for y in 0..size.height {
         row[..size.width as usize].fill(b'.');
         let words = cells.words_in(Rect::new(0, y, size.width, y));
-        words.flat_map(|word| word.squares(0)).for_each(|cell| row[cell.x as usize] = b'O');
+        words.flat_map(|word| word.cells()).for_each(|cell| row[cell.x as usize] = b'O');
         out.write_all(&row)?;
     }
     Ok(())

@@ -9,7 +9,9 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use flate2::bufread::MultiGzDecoder;
 
 use super::line::{Line, SyntaxError};
-use super::{Capacity, Draft, Notes, TableFile, header, library, life105, life106, macrocell, mcell, plaintext, rle};
+use super::{
+    Capacity, Draft, Notes, TableFile, apgcode, header, library, life105, life106, macrocell, mcell, plaintext, rle,
+};
 use crate::text::{decode, decode_lossily, numbered_lines, shortened};
 
 const MAX_FILE_BYTES: u64 = 1 << 30;
@@ -31,7 +33,7 @@ pub enum Contents {
     Table(TableFile),
 }
 
-/// Reads a file, else a built-in pattern of that name; `-` is standard input.
+/// Reads a file, else a built-in pattern or an apgcode; `-` is standard input.
 pub fn read(path: &Path, capacity: Capacity) -> Result<Contents> {
     let name = path.display().to_string();
     let limited = |source: &mut dyn Read, expected: u64| {
@@ -46,6 +48,7 @@ pub fn read(path: &Path, capacity: Capacity) -> Result<Contents> {
     }
     let bytes = match (File::open(path), library::find(&name)) {
         (_, Some(built_in)) if !path.is_file() => Ok(built_in.text.as_bytes().to_vec()),
+        (Err(_), _) if apgcode::is_one(&name) => Ok(name.clone().into_bytes()),
         (Ok(mut file), _) => file.metadata().map_err(Into::into).and_then(|about| limited(&mut file, about.len())),
         (Err(error), _) if error.kind() == io::ErrorKind::NotFound => match library::nearest(&name) {
             Some(nearest) => bail!("{name}: no such file or built-in pattern; did you mean '{nearest}'?"),
@@ -91,6 +94,9 @@ fn parse_unzipped(bytes: &[u8], capacity: Capacity) -> Result<Contents> {
         bail!("this is {refusal}");
     }
     let (text, is_lossy) = decode_lossily(bytes);
+    if apgcode::is_one(text.trim()) {
+        return apgcode::read(text.trim()).map(Contents::Draft);
+    }
     let all_lines = || numbered_lines(&text).map(|(number, text)| Line { number, text });
     let (kind, start) = recognise(all_lines())?;
 

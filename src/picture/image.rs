@@ -4,7 +4,8 @@ use std::io::Write;
 
 use anyhow::Result;
 
-use super::{Palette, Rgb, Sketch, shrink_to_fit};
+use super::palette::{Palette, Rgb};
+use super::sketch::{Framing, Scale, Sketch, notice, side_to_fit};
 use crate::cancel::Cancel;
 use crate::geometry::{Cell, Rect, Size};
 use crate::pattern::Pattern;
@@ -19,21 +20,37 @@ const COMFORTABLE_SIDE: i64 = 720;
 /// The window and scale that every frame of an image shares.
 struct Canvas {
     window: Rect,
-    shrink: u32,
+    side: i64,
     magnification: usize,
 }
 
 impl Canvas {
-    fn around<'a>(sketches: impl Iterator<Item = &'a Sketch>, max_side: i64) -> Canvas {
-        let window = sketches.map(|sketch| sketch.window).reduce(Rect::union).unwrap_or(NOWHERE);
-        let shrink = shrink_to_fit(window, Size { width: max_side, height: max_side });
-        let size = window.shrunk(shrink).size();
-        Canvas { window, shrink, magnification: (COMFORTABLE_SIDE / size.width.max(size.height)).clamp(1, 16) as usize }
+    fn around<'a>(sketches: impl Iterator<Item = &'a Sketch> + Clone, framing: Framing, limit: i64) -> Canvas {
+        let window = sketches.clone().map(|sketch| sketch.window).reduce(Rect::union).unwrap_or(NOWHERE);
+        let side = side_to_fit(window, sketches.map(|sketch| sketch.side).max().unwrap_or(1), limit);
+        let Size { width, height } = window.divided(side).size();
+        let magnification = match framing.scale {
+            Some(Scale::PixelsPerCell(pixels)) => pixels.min(MAX_PNG_SIDE / width.max(height)),
+            Some(Scale::CellsPerPixel(_)) => 1,
+            None => (COMFORTABLE_SIDE / width.max(height)).clamp(1, 16),
+        };
+        Canvas { window, side, magnification: magnification as usize }
     }
 
     fn size(&self) -> (usize, usize) {
-        let size = self.window.shrunk(self.shrink).size();
+        let size = self.window.divided(self.side).size();
         (size.width as usize * self.magnification, size.height as usize * self.magnification)
+    }
+
+    /// What to tell the user if the picture is smaller than it was meant to be.
+    fn notice(&self, framing: Framing) -> Option<String> {
+        match framing.scale {
+            Some(Scale::CellsPerPixel(side)) if side == self.side => None,
+            Some(Scale::PixelsPerCell(pixels)) if self.side == 1 && pixels > self.magnification as i64 => {
+                Some(format!("a picture is at most {MAX_PNG_SIDE} pixels wide, so the scale is {}", self.magnification))
+            }
+            _ => notice(self.window, self.side),
+        }
     }
 
     fn pixels(&self, sketch: Option<&Sketch>) -> Vec<u8> {
@@ -43,7 +60,7 @@ impl Canvas {
         let gap = usize::from(self.magnification >= 5);
         let solid = self.magnification - gap;
         let mut pixels = vec![0; width * height];
-        let raster = sketch.raster(self.window, self.shrink);
+        let raster = sketch.raster(self.window, self.side);
         for (row, strip) in raster.rows().zip(pixels.chunks_mut(width * self.magnification)) {
             for (&number, square) in row.iter().zip(strip.chunks_mut(self.magnification)).filter(|pair| *pair.0 != 0) {
                 square[..solid].fill(number);
@@ -60,9 +77,9 @@ fn colour_table(palette: Palette) -> Vec<u8> {
 }
 
 /// Returns a notice for the user if the picture had to be scaled down.
-pub fn write_png(pattern: &Pattern, palette: Palette, out: &mut dyn Write) -> Result<Option<String>> {
-    let sketch = Sketch::of(pattern, MAX_PNG_SIDE);
-    let canvas = Canvas::around(sketch.iter(), MAX_PNG_SIDE);
+pub fn write_png(pattern: &Pattern, palette: Palette, framing: Framing, out: &mut dyn Write) -> Result<Option<String>> {
+    let sketch = Sketch::of(pattern, framing, MAX_PNG_SIDE);
+    let canvas = Canvas::around(sketch.iter(), framing, MAX_PNG_SIDE);
     let (width, height) = canvas.size();
     let mut encoder = png::Encoder::new(out, width as u32, height as u32);
     encoder.set_color(png::ColorType::Indexed);
@@ -72,18 +89,22 @@ pub fn write_png(pattern: &Pattern, palette: Palette, out: &mut dyn Write) -> Re
     let mut writer = encoder.write_header()?;
     writer.write_image_data(&canvas.pixels(sketch.as_ref()))?;
     writer.finish()?;
-    Ok(sketch.and_then(|sketch| sketch.notice()))
+    Ok(canvas.notice(framing))
 }
 
 /// The frames of a run. They are kept until the end, because only then is the window known that holds them all.
-#[derive(Default)]
 pub struct Animation {
+    framing: Framing,
     frames: Vec<Option<Sketch>>,
     palette: Palette,
 }
 
 impl Animation {
     pub const MAX_FRAMES: u64 = 500;
+
+    pub fn new(framing: Framing) -> Self {
+        Self { framing, frames: Vec::new(), palette: Palette::default() }
+    }
 
     /// The numbers of generations to advance between frames, to spread the frames over a run.
     pub fn strides(generations: u64) -> impl Iterator<Item = u64> {
@@ -98,13 +119,13 @@ impl Animation {
     }
 
     pub fn add(&mut self, pattern: &Pattern, palette: Palette) {
-        self.frames.push(Sketch::of(pattern, MAX_GIF_SIDE));
+        self.frames.push(Sketch::of(pattern, self.framing, MAX_GIF_SIDE));
         self.palette = palette;
     }
 
     /// Returns a notice for the user if the frames had to be scaled down.
     pub fn write_gif(&self, out: &mut dyn Write, cancel: &Cancel) -> Result<Option<String>> {
-        let canvas = Canvas::around(self.frames.iter().flatten(), MAX_GIF_SIDE);
+        let canvas = Canvas::around(self.frames.iter().flatten(), self.framing, MAX_GIF_SIDE);
         let (width, height) = (canvas.size().0 as u16, canvas.size().1 as u16);
         let mut encoder = gif::Encoder::new(out, width, height, &colour_table(self.palette))?;
         encoder.set_repeat(gif::Repeat::Infinite)?;
@@ -114,6 +135,6 @@ impl Animation {
             encoder.write_frame(&gif::Frame { width, height, delay: 7, buffer, ..gif::Frame::default() })?;
         }
         encoder.into_inner()?;
-        Ok(Sketch { layers: Default::default(), window: canvas.window, shrink: canvas.shrink }.notice())
+        Ok(canvas.notice(self.framing))
     }
 }

@@ -3,7 +3,9 @@
 mod image;
 mod palette;
 mod raster;
+mod sketch;
 
 pub use image::{Animation, write_png};
 pub use palette::{Palette, Rgb};
-pub use raster::{Raster, Sketch, shrink_to_fit};
+pub use raster::Raster;
+pub use sketch::{Framing, Scale, Sketch};

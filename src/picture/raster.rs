@@ -1,31 +1,33 @@
-//! Pixels, and boards scaled to fit them.
+//! Pixels, each of which shows a square of cells.
 
-use crate::geometry::{CellSet, Layers, Rect, Size};
-use crate::pattern::{Cells, Pattern};
+use crate::geometry::{Cell, CellSet, Layers, Rect};
+use crate::pattern::Cells;
+use crate::quadtree::Part;
 
-/// Pixels that each hold the number of a layer, or 0 for an empty place.
 pub struct Raster {
-    /// Which pixels there are. Pixel (x, y) shows the square of cells that `Cell::shrunk` maps to (x, y).
+    /// Which pixels there are. Pixel (x, y) shows the cells that [`Cell::divided`] by `side` maps to (x, y).
     frame: Rect,
-    shrink: u32,
-    pixels: Vec<u8>,
+    side: i64,
+    /// The number of a layer, or 0 for an empty place.
+    numbers: Vec<u8>,
+    /// How many cells each has, if that is wanted.
+    counts: Vec<f32>,
 }
 
 impl Raster {
-    pub fn new(frame: Rect, shrink: u32) -> Self {
-        Self { frame, shrink, pixels: vec![0; frame.size().area() as usize] }
+    pub fn new(frame: Rect, side: i64) -> Self {
+        Self { frame, side, numbers: vec![0; frame.size().area() as usize], counts: Vec::new() }
+    }
+
+    /// One that also knows how full each pixel is.
+    pub fn counting(frame: Rect, side: i64) -> Self {
+        Self { counts: vec![0.0; frame.size().area() as usize], ..Self::new(frame, side) }
     }
 
     /// Costs what is inside the frame, however many cells lie outside it.
-    pub fn paint(&mut self, cells: &CellSet, value: u8) {
-        let (Rect { min, max }, shrink) = (self.frame, self.shrink);
-        let scaled = |pixel: i64| pixel.saturating_mul(1 << shrink).clamp(i64::MIN / 2, i64::MAX / 2);
-        let window = Rect::new(scaled(min.x), scaled(min.y), scaled(max.x + 1) - 1, scaled(max.y + 1) - 1);
-        let width = self.frame.size().width;
-        for word in cells.words_in(window) {
-            for pixel in word.squares(shrink) {
-                self.pixels[((pixel.y - min.y) * width + pixel.x - min.x) as usize] = value;
-            }
+    pub fn paint(&mut self, cells: &CellSet, number: u8) {
+        for word in cells.words_in(self.frame.multiplied(self.side)) {
+            self.paint_row(Cell::new(word.x, word.y), word.bits, number);
         }
     }
 
@@ -33,66 +35,71 @@ impl Raster {
         layers.iter().for_each(|(number, cells)| self.paint(cells, number));
     }
 
+    /// A tree costs only as much as the frame has pixels.
+    pub fn paint_cells(&mut self, cells: &Cells) {
+        match cells {
+            Cells::Layers(layers) => self.paint_layers(layers),
+            Cells::Tree(tree) => tree.for_each_part(self.frame.multiplied(self.side), self.side, |part| match part {
+                Part::Row(start, bits) => self.paint_row(start, bits, 1),
+                Part::Square(square, population) => self.paint_square(square, population),
+            }),
+        }
+    }
+
+    #[inline]
+    fn paint_row(&mut self, start: Cell, mut bits: u64, number: u8) {
+        let mut pixel = start.divided(self.side);
+        // How many bits, counted from `start`, lie in this pixel or before it.
+        let mut end = (pixel.x + 1) * self.side - start.x;
+        while bits != 0 {
+            let here = if end < 64 { bits & ((1 << end) - 1) } else { bits };
+            if here != 0 {
+                self.add(pixel, here.count_ones() as f32, number);
+            }
+            (bits, pixel.x, end) = (bits ^ here, pixel.x + 1, end + self.side);
+        }
+    }
+
+    /// A square may lie across four pixels. They share its cells, so that no moire shows, but only one is lit.
+    fn paint_square(&mut self, square: Rect, population: f32) {
+        let (middle, area) = (square.centre().divided(self.side), square.size().area() as f32);
+        for pixel in square.divided(self.side).cells() {
+            let share = square.within(Rect::of(pixel).multiplied(self.side)).size().area() as f32 / area;
+            self.add(pixel, population * share, (pixel == middle).into());
+        }
+    }
+
+    #[inline]
+    fn add(&mut self, pixel: Cell, cells: f32, number: u8) {
+        if self.frame.contains(pixel) {
+            let index = self.index((pixel.x - self.frame.min.x) as usize, (pixel.y - self.frame.min.y) as usize);
+            self.counts.get_mut(index).into_iter().for_each(|count| *count += cells);
+            self.numbers[index] = if number == 0 && self.side > 1 { self.numbers[index] } else { number };
+        }
+    }
+
+    fn index(&self, x: usize, y: usize) -> usize {
+        y * self.frame.size().width as usize + x
+    }
+
     /// The pixel at an offset from the frame's corner.
     pub fn at(&self, x: usize, y: usize) -> u8 {
-        self.pixels[y * self.frame.size().width as usize + x]
+        self.numbers[self.index(x, y)]
+    }
+
+    pub fn count_at(&self, x: usize, y: usize) -> f32 {
+        self.counts[self.index(x, y)]
     }
 
     pub fn rows(&self) -> impl Iterator<Item = &[u8]> {
-        self.pixels.chunks(self.frame.size().width as usize)
-    }
-}
-
-/// How often `window` must be halved for its sides to be at most `limit`.
-pub fn shrink_to_fit(window: Rect, limit: Size) -> u32 {
-    let fits = |size: Size| size.width <= limit.width && size.height <= limit.height;
-    (0..62).find(|&shrink| fits(window.shrunk(shrink).size())).unwrap_or(62)
-}
-
-/// A board's cells, scaled down if need be so that its picture has a bounded size.
-pub struct Sketch {
-    pub(super) layers: Layers,
-    /// The part of the board that is shown, in cells.
-    pub(super) window: Rect,
-    pub(super) shrink: u32,
-}
-
-impl Sketch {
-    pub const MAX_TEXT_SIDE: i64 = 2048;
-
-    /// Shows the whole of a board that has edges all round and fits, else the live cells.
-    pub fn of(pattern: &Pattern, max_side: i64) -> Option<Sketch> {
-        let board = pattern.topology.size().filter(|size| size.width.max(size.height) <= max_side);
-        let window = board.map(|_| pattern.topology.extent()).or_else(|| pattern.cells.bounds())?;
-        Some(Sketch::within(&pattern.cells, window, Size { width: max_side, height: max_side }))
+        self.numbers.chunks(self.frame.size().width as usize)
     }
 
-    pub fn within(cells: &Cells, window: Rect, limit: Size) -> Sketch {
-        let shrink = shrink_to_fit(window, limit);
-        let layers = match cells {
-            Cells::Layers(layers) if shrink == 0 => layers.clone(),
-            Cells::Layers(layers) => Layers::new(layers.iter().map(|(_, cells)| cells.shrunk(shrink)).collect()),
-            Cells::Tree(tree) => tree.shrunk(shrink).into(),
-        };
-        Sketch { layers, window, shrink }
-    }
-
-    /// What to tell the user if the picture has lost detail.
-    pub fn notice(&self) -> Option<String> {
-        let (size, side) = (self.window.size(), 1u64 << self.shrink);
-        (side > 1).then(|| format!("the board is {size}, so each dot of the picture stands for {side}x{side} cells"))
-    }
-
-    /// Draws the part of the board in `window`, at this sketch's scale or a coarser one.
-    pub(super) fn raster(&self, window: Rect, shrink: u32) -> Raster {
-        let mut raster = Raster::new(window.shrunk(shrink), shrink - self.shrink);
-        raster.paint_layers(&self.layers);
-        raster
-    }
-
-    /// Rows of `.` and `O`. Further states are their digit, or `+` past 9.
-    pub fn to_text(&self) -> String {
-        let letter = |&number: &u8| char::from(*b".O23456789".get(usize::from(number)).unwrap_or(&b'+'));
-        self.raster(self.window, self.shrink).rows().flat_map(|row| row.iter().map(letter).chain(['\n'])).collect()
+    /// The pixels that are lit, as cells.
+    pub fn to_layers(&self) -> Layers {
+        let mut builders = Vec::new();
+        let lit = self.frame.cells().zip(&self.numbers).filter(|(_, number)| **number != 0);
+        lit.for_each(|(pixel, &number)| Layers::builder(&mut builders, number).add(pixel));
+        Layers::finish(builders)
     }
 }

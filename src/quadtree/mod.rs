@@ -20,6 +20,16 @@ pub struct Quadtree {
     store: Store,
     root: Root,
     census: Option<Census>,
+    /// Of each square, roughly: enough to shade a picture by.
+    populations: FxHashMap<NodeId, f32>,
+}
+
+/// What [`Quadtree::for_each_part`] finds.
+pub enum Part {
+    /// A bit for each cell from here to the right.
+    Row(Cell, u64),
+    /// A square that is not looked into, and about how many cells it has.
+    Square(Rect, f32),
 }
 
 /// A square that is centred on the board's centre and holds every live cell.
@@ -73,10 +83,66 @@ impl Quadtree {
         let root = root.trimmed(&mut store);
         ensure!(root.level <= MAX_LEVEL, too_far());
         let corner = root.corner();
-        let census = census(&store, root.id, root.level, &mut FxHashMap::default())
+        let mut known = FxHashMap::default();
+        let census = census(&store, root.id, root.level, &mut known)
             .map(|census| Census { bounds: census.bounds.moved(corner.x, corner.y), ..census });
         ensure!(census.is_none_or(|census| Topology::PLANE.extent().covers(census.bounds)), too_far());
-        Ok(Self { store, root, census })
+        let populations = known.into_iter().map(|(id, census)| (id, census.population as f32)).collect();
+        Ok(Self { store, root, census, populations })
+    }
+
+    /// A tree of its own, with only those squares of `store` that `root` leads to.
+    pub fn copied_from(store: &Store, root: Root) -> Result<Self> {
+        let mut own = Store::default();
+        let id = copy(store, root.id, root.level, &mut own, &mut FxHashMap::default());
+        Self::new(own, Root { id, ..root })
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.store.bytes() + 10 * self.populations.capacity()
+    }
+
+    /// Visits what reaches into `window`, and looks into no square that is at most `side` wide.
+    pub fn for_each_part(&self, window: Rect, side: i64, mut visit: impl FnMut(Part)) {
+        let mut squares = vec![(self.root.id, self.root.level, self.root.corner())];
+        while let Some((id, level, corner)) = squares.pop() {
+            let last = ((1u64 << level) - 1) as i64;
+            let square = Rect { min: corner, max: corner.moved(last, last) };
+            if id == NodeId::EMPTY || !square.touches(window) {
+                continue;
+            } else if last < side {
+                visit(Part::Square(square, self.populations[&id]));
+            } else if level == LEAF_LEVEL {
+                let leaf = self.store.leaf(id);
+                let rows = (0..Leaf::SIDE).filter(|&y| leaf.row(y) != 0);
+                rows.for_each(|y| visit(Part::Row(corner.moved(0, y as i64), leaf.row(y).into())));
+            } else {
+                let half = 1 << (level - 1);
+                let quadrants = (0..).zip(self.store.quadrants(id));
+                squares.extend(quadrants.map(|(at, id)| (id, level - 1, corner.moved(at % 2 * half, at / 2 * half))));
+            }
+        }
+    }
+
+    /// Costs what is inside `window`.
+    pub fn cropped(&self, window: Rect) -> CellSet {
+        let mut cells = CellSetBuilder::default();
+        self.for_each_part(window, 1, |part| {
+            if let Part::Row(start, bits) = part {
+                cells.add_bits(start, bits)
+            }
+        });
+        cells.finish().cropped(window)
+    }
+
+    /// Roughly, and without counting every cell.
+    pub fn population_in(&self, window: Rect) -> f64 {
+        let (mut population, size) = (0.0, window.size());
+        self.for_each_part(window, size.width.max(size.height) / 64, |part| match part {
+            Part::Row(_, bits) => population += f64::from(bits.count_ones()),
+            Part::Square(_, cells) => population += f64::from(cells),
+        });
+        population
     }
 
     pub fn from_cells(cells: &CellSet) -> Result<Self> {
@@ -118,18 +184,6 @@ impl Quadtree {
         cells.finish()
     }
 
-    /// Like [`CellSet::shrunk`] without expanding the tree, and at most one cell out of place.
-    pub fn shrunk(&self, shrink: u32) -> CellSet {
-        if shrink < LEAF_LEVEL || shrink >= self.root.level {
-            return self.to_cells().shrunk(shrink);
-        }
-        let mut cells = CellSetBuilder::default();
-        self.for_each_strip(shrink, |top, squares| {
-            squares.iter().for_each(|&(x, _)| cells.add(Cell::new(x, top).shrunk(shrink)));
-        });
-        cells.finish()
-    }
-
     /// Visits the non-empty squares of one level in reading order: a strip's top, then each square's left and id.
     fn for_each_strip(&self, level: Level, mut visit: impl FnMut(i64, &[(i64, NodeId)])) {
         let corner = self.root.corner();
@@ -152,6 +206,21 @@ impl Quadtree {
             }
         }
     }
+}
+
+fn copy(from: &Store, id: NodeId, level: Level, to: &mut Store, copies: &mut FxHashMap<NodeId, NodeId>) -> NodeId {
+    if let Some(&copy) = copies.get(&id).or((id == NodeId::EMPTY).then_some(&id)) {
+        return copy;
+    }
+    let copy = match level {
+        LEAF_LEVEL => to.add_leaf(&from.leaf(id)),
+        _ => {
+            let quadrants = from.quadrants(id).map(|quadrant| copy(from, quadrant, level - 1, to, copies));
+            to.join(quadrants)
+        }
+    };
+    copies.insert(id, copy);
+    copy
 }
 
 /// Adds `cells` to a store that may already hold other squares.

@@ -2,18 +2,19 @@
 
 use std::sync::Arc;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 
+use super::piece::Piece;
 use super::settle;
 use super::snapshot::Snapshot;
 use super::source::Loaded;
 use super::state::State;
 use crate::db::Transaction;
 use crate::db::query::guard::Scope;
-use crate::db::tables::{Stats, cells};
-use crate::geometry::{CellSet, Layers, Rect};
+use crate::db::tables::{INTEGERS, Stats, cells};
+use crate::geometry::{CellSet, Rect};
 use crate::lexer;
-use crate::pattern::{BoardRule, Capacity};
+use crate::pattern::{BoardRule, Capacity, Cells};
 use crate::rule::{Rule, RuleSpec};
 use crate::step::{Program, Step};
 
@@ -24,11 +25,13 @@ pub enum Edit {
         alive: bool,
         continues: bool,
     },
-    /// Adds a pattern's cells, in their states, and with them its rule if it needs another.
-    Stamp {
-        layers: Layers,
-        rule: Option<Rule>,
+    /// Empties a rectangle, if there is one, and then adds a piece, with its rule if it needs another.
+    Place {
+        piece: Piece,
+        erased: Option<Rect>,
     },
+    /// Keeps only what is inside.
+    Crop(Rect),
     /// Changes the rule, and the edges if the rule has a suffix. A custom step and edited deltas give way to it.
     Rule(RuleSpec),
     /// Changes the step, unless its set-up or a trial run fails.
@@ -52,18 +55,32 @@ pub enum Changed {
 
 impl Edit {
     pub(super) fn apply(&self, tx: &Transaction, state: &mut State) -> Result<Changed> {
+        if !matches!(self, Edit::Load(_) | Edit::Restore(_)) {
+            state.store(tx)?;
+        }
         let before = state.clone();
         match self {
             Edit::Paint { cells, alive: false, .. } => {
                 cells::erase(tx, &mut state.board, cells)?;
                 return Ok(cells.bounds().map_or(Changed::Board, Changed::Window));
             }
-            Edit::Paint { cells, .. } => return stamp(tx, state, &cells.clone().into()),
-            Edit::Stamp { layers, rule: None } => return stamp(tx, state, layers),
-            Edit::Stamp { layers, rule: Some(rule) } => {
-                state.set_rule(*rule);
+            Edit::Paint { cells, .. } => {
+                Piece::new(cells.clone().into(), None).place(tx, state)?;
+                return Ok(cells.bounds().map_or(Changed::Board, Changed::Window));
+            }
+            Edit::Place { piece, erased } => {
+                piece.rule.into_iter().for_each(|rule| state.set_rule(rule));
                 state.fit_states(tx, &before)?;
-                stamp(tx, state, layers)?;
+                erased.iter().try_for_each(|&erased| cells::erase_where(tx, &mut state.board, erased, "true"))?;
+                piece.place(tx, state)?;
+                if let (None, Some(window)) =
+                    (piece.rule, [*erased, piece.layers.bounds()].into_iter().flatten().reduce(Rect::union))
+                {
+                    return Ok(Changed::Window(window));
+                }
+            }
+            Edit::Crop(kept) => {
+                cells::erase_where(tx, &mut state.board, INTEGERS, &format!("NOT ({})", cells::within(*kept)))?
             }
             Edit::Rule(RuleSpec { rule, topology }) => {
                 state.board.topology = topology.unwrap_or(before.board.topology);
@@ -87,17 +104,6 @@ impl Edit {
         }
         state.install(tx, Some(&before.board)).map(|()| Changed::Board)
     }
-}
-
-fn stamp(tx: &Transaction, state: &mut State, layers: &Layers) -> Result<Changed> {
-    let has_room = layers.highest() <= 1 || state.board.state_column().is_some();
-    ensure!(has_room, "these cells have states, which the board's rule has not; change the rule first");
-    if state.has_fading_cells() {
-        state.board.rule.check_has_state(layers.highest()).context("this pattern cannot be placed")?;
-    }
-    cells::erase(tx, &mut state.board, &layers.merged())?;
-    cells::add(tx, &mut state.board, layers)?;
-    Ok(layers.bounds().map_or(Changed::Board, Changed::Window))
 }
 
 pub fn choose_rule(tx: &Transaction, state: &mut State, rule: Rule) -> Result<()> {
@@ -138,16 +144,19 @@ pub fn load(tx: &Transaction, state: &mut State, loaded: &Loaded) -> Result<()> 
     state.has_imported_columns |= state.board.extras.is_empty() && loaded.table.is_some();
     let (has_fading_cells, board) = (state.has_fading_cells(), &mut state.board);
     (board.topology, board.seed, board.stats) = (pattern.topology, loaded.seed.or(board.seed), Stats::default());
-    let layers = pattern.cells.layers(Capacity::Table)?;
+    let has_states = matches!(&pattern.cells, Cells::Layers(layers) if layers.highest() > 1);
     match board.extra("state").cloned() {
-        _ if has_fading_cells || layers.highest() > 1 => cells::add_state_column(tx, board)?,
+        _ if has_fading_cells || has_states => cells::add_state_column(tx, board)?,
         Some(states) if had_fading_cells => cells::drop_column(tx, board, &states)?,
         _ => {}
     }
     cells::add_columns(tx, board, loaded.table.as_ref().map_or(&[], |table| &table.extras))?;
     cells::clear(tx, board)?;
+    state.held = None;
     match &loaded.table {
-        Some(table) => table.insert(tx, board),
-        None => cells::add(tx, board, &layers),
+        Some(table) => table.insert(tx, &mut state.board)?,
+        None if state.would_hold(&pattern.cells, tx) => state.hold(Arc::new(pattern.cells.clone())),
+        None => cells::add(tx, &mut state.board, &*pattern.cells.layers(Capacity::Table)?)?,
     }
+    Ok(())
 }

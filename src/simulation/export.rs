@@ -11,13 +11,12 @@ use super::source::Source;
 use super::start::{Purpose, Start};
 use crate::cancel::Cancel;
 use crate::csv;
-use crate::db::BoardFile;
 use crate::db::query::{Sink, statement};
 use crate::db::tables::cells::Numbering;
 use crate::db::tables::import;
 use crate::geometry::{Rect, Topology};
 use crate::pattern::{BoardRule, Cells, Destination, Format, Pattern};
-use crate::picture::{Animation, Palette, write_png};
+use crate::picture::{Animation, Framing, Palette, write_png};
 use crate::text::counted;
 
 /// A board to be written.
@@ -60,7 +59,7 @@ impl Export<'_> {
                 let board = simulation.board();
                 of(
                     &simulation.state().pattern(Cells::default()),
-                    board.stats.population.into(),
+                    simulation.state().population(),
                     board.stats.bounds,
                     board.seed,
                 )
@@ -78,16 +77,18 @@ impl Export<'_> {
 }
 
 /// Writes the board; as a GIF, it is a single frame. Returns what the user should know about the file.
-pub fn export(mut board: Export, to: &Destination, cancel: &Cancel) -> Result<Option<String>> {
+pub fn export(mut board: Export, to: &Destination, framing: Framing, cancel: &Cancel) -> Result<Option<String>> {
     if let (Export::Table(simulation), Some(output)) = (&board, to.path()) {
-        simulation.path().into_iter().try_for_each(|path| BoardFile::check_apart(path, output))?;
+        simulation.check_apart(output)?;
     }
     let (format, mut notice) = (to.format(), None);
     to.open()?.write(|out| {
         match (format, &mut board) {
-            (Format::Png, _) => notice = board.picture(|pattern, palette| write_png(pattern, palette, out))??,
+            (Format::Png, _) => {
+                notice = board.picture(|pattern, palette| write_png(pattern, palette, framing, out))??
+            }
             (Format::Gif, _) => {
-                let mut animation = Animation::default();
+                let mut animation = Animation::new(framing);
                 board.picture(|pattern, palette| animation.add(pattern, palette))?;
                 notice = animation.write_gif(out, cancel)?;
             }
@@ -117,6 +118,7 @@ pub fn export(mut board: Export, to: &Destination, cancel: &Cancel) -> Result<Op
 }
 
 fn write_table(simulation: &mut Simulation, format: Format, out: &mut dyn Write) -> Result<()> {
+    simulation.store()?;
     simulation.read(|db, state| match format {
         Format::Parquet => import::write_parquet(db, &state.pattern(Cells::default()), out),
         _ => statement::read(db, import::IN_READING_ORDER, &mut CsvFile(out, String::new())).map(drop),

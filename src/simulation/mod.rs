@@ -2,7 +2,10 @@
 
 mod edit;
 mod export;
+mod film;
 mod owner;
+mod piece;
+mod play;
 mod settle;
 mod snapshot;
 mod source;
@@ -10,10 +13,12 @@ mod start;
 mod state;
 mod travel;
 mod undo;
+mod views;
 
 pub use edit::Edit;
 pub use export::{Export, Summary, export};
 pub use owner::{Progress, Simulation};
+pub use piece::Piece;
 pub use snapshot::Snapshot;
 pub use source::{Loaded, Source};
 pub use start::{Purpose, Start, StepRequest, Storage};

@@ -2,28 +2,34 @@
 
 use std::path::Path;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
 use super::edit::{Changed, Edit};
+use super::piece::Piece;
+use super::play::{Handover, NativeRun};
 use super::snapshot::Snapshot;
 use super::source::{Loaded, Source};
 use super::start::{Purpose, Start};
 use super::state::State;
+use super::travel::Gap;
 use super::undo::{Cause, Travel, Undo};
-use super::{settle, travel};
+use super::views::Views;
+use super::{film, settle, travel};
 use crate::cancel::{Cancel, Interrupted};
+use crate::db::query::Sink;
 use crate::db::query::guard::Scope;
 use crate::db::query::statement::{self, Outcome, Written};
-use crate::db::query::{Sink, views};
 use crate::db::tables::cells::{self, Numbering};
 use crate::db::tables::timeline::{self, Stretch};
 use crate::db::tables::{Board, INTEGERS};
 use crate::db::{BoardFile, Connection, Transaction, Unsaved};
-use crate::pattern::{Cells, Overrides, Pattern};
+use crate::geometry::Rect;
+use crate::pattern::{Cells, Folders, Overrides, Pattern};
+use crate::picture::{Animation, Framing};
 use crate::step::Program;
-use crate::{functions, lexer, native};
+use crate::{lexer, native};
 
 /// How long one transaction on a file should take: what a crash or Ctrl-C can lose.
 const COMMIT_INTERVAL: Duration = Duration::from_millis(400);
@@ -39,8 +45,14 @@ pub struct Simulation {
     /// As of the last commit.
     state: State,
     program: Option<Program>,
-    /// The statements that last made the views.
-    views: String,
+    pub views: Views,
+    pub folders: Arc<Folders>,
+    handover: Handover,
+    native: Option<NativeRun>,
+    /// When a stored board that the engines hold should next be committed.
+    commit_due: Instant,
+    /// Never hand over to the native engines.
+    pub is_sql_only: bool,
     undo: Option<Undo>,
     /// Only memory has what was drawn or written by hand.
     pub has_unsaved_edits: bool,
@@ -50,7 +62,20 @@ impl Simulation {
     /// `loaded` comes from [`Start::load`].
     pub fn start(start: &Start, loaded: Option<Loaded>, purpose: Purpose, cancel: &Cancel) -> Result<Simulation> {
         let (connection, file, state, program) = start.open(loaded.as_ref(), purpose, cancel)?;
-        Ok(Simulation { connection, file, state, program, views: String::new(), undo: None, has_unsaved_edits: false })
+        Ok(Simulation {
+            connection,
+            file,
+            state,
+            program,
+            views: Views::default(),
+            folders: Arc::clone(&start.folders),
+            handover: Handover::default(),
+            native: None,
+            commit_due: Instant::now(),
+            is_sql_only: false,
+            undo: None,
+            has_unsaved_edits: false,
+        })
     }
 
     pub fn state(&self) -> &State {
@@ -71,6 +96,11 @@ impl Simulation {
         self.file.as_ref().map(BoardFile::path)
     }
 
+    /// Fails if a pattern file would be the board's own.
+    pub fn check_apart(&self, pattern: &Path) -> Result<()> {
+        self.path().into_iter().try_for_each(|path| BoardFile::check_apart(path, pattern))
+    }
+
     /// What the user should be told, and has not been.
     pub fn take_notices(&mut self) -> Vec<String> {
         std::mem::take(&mut self.state.notices)
@@ -78,6 +108,9 @@ impl Simulation {
 
     /// Lets other processes use the board's file until this one next needs it.
     pub fn release(&mut self) -> Result<()> {
+        if self.file.is_some() && self.state.check_storable().is_ok() {
+            self.store()?;
+        }
         self.file.iter_mut().try_for_each(|file| file.release(&self.connection))
     }
 
@@ -106,29 +139,36 @@ impl Simulation {
         self.connection.read(|db| work(db, &self.state))
     }
 
-    /// Like [`Self::read`], with the views and functions that users' queries may name.
+    /// Makes `cells` true, if the engines hold the board.
+    pub fn store(&mut self) -> Result<()> {
+        if self.state.is_held() { self.transact(|tx, state, _| state.store(tx)) } else { Ok(()) }
+    }
+
+    /// Runs work that only reads, with `cells` true, and with the views and functions that users' queries may name.
     pub fn query<T>(&mut self, work: impl FnOnce(&Connection) -> Result<T>) -> Result<T> {
         self.claim()?;
-        let views = views::definitions(&self.state.board, self.state.stock_rule("`objects`"));
-        if self.views.is_empty() {
-            functions::register(self.connection.raw(), &self.connection.cancel).map(|()| self.views.push(';'))?;
+        self.views.provide(&mut self.connection, &self.state)?;
+        if self.state.check_storable().is_err() {
+            return self.connection.rehearse(|tx| self.views.without_cells(tx, &self.state, work));
         }
-        if views != self.views {
-            self.connection.transaction(|tx| tx.run(&views)).map(|()| self.views = views)?;
-        }
+        self.store()?;
         self.connection.read(work)
     }
 
     /// The board as a pattern, with its cells in layers of the given kind.
     pub fn pattern(&mut self, numbering: Numbering) -> Result<Pattern> {
-        self.read(|db, state| Ok(state.pattern(Cells::Layers(cells::read(db, &state.board, numbering, "true")?))))
+        self.read(|db, state| match &state.held {
+            Some(cells) => Ok(state.pattern(Cells::clone(cells))),
+            None => Ok(state.pattern(Cells::Layers(cells::read(db, &state.board, numbering, "true")?))),
+        })
     }
 
-    /// Reads a pattern for [`Edit::Load`] or [`Edit::Stamp`].
+    /// Reads a pattern for [`Edit::Load`] or a [`Piece`].
     pub fn load(&mut self, source: Source, overrides: Overrides) -> Result<Loaded> {
-        if let (Source::Named(name), Some(path)) = (&source, self.path()) {
-            BoardFile::check_apart(path, name)?;
-        }
+        let source = match source {
+            Source::Named(name) => self.check_apart(&name).map(|()| Source::Named(self.folders.resolve(name)))?,
+            other => other,
+        };
         let overrides = Overrides { custom_step: self.state.step.stock().is_none(), ..overrides };
         source.load(&overrides, &self.connection.cancel, &mut self.state.notices)
     }
@@ -163,7 +203,7 @@ impl Simulation {
             match changed {
                 Changed::Window(window) => timeline::amend(tx, &state.board, window)?,
                 Changed::Board => settle::timeline(tx, state)?,
-                Changed::Everything => timeline::rewrite(tx, &mut state.board, 0, None)?,
+                Changed::Everything => state.rewrite_timeline(tx, 0, None)?,
                 Changed::Generation => {}
             }
             let snapshot = undo.map(|undo| match changed {
@@ -179,7 +219,7 @@ impl Simulation {
     pub fn edit(&mut self, edit: &Edit) -> Result<()> {
         let (cause, continues, is_by_hand) = match edit {
             Edit::Paint { continues, .. } => (Cause::Edit, *continues, true),
-            Edit::Stamp { .. } => (Cause::Edit, false, true),
+            Edit::Place { .. } | Edit::Crop(_) => (Cause::Edit, false, true),
             Edit::Step(_) => (Cause::Edit, false, false),
             Edit::Rule(_) => (Cause::Rule, false, false),
             Edit::Load(_) | Edit::Restore(_) => (Cause::Replacement, false, false),
@@ -195,6 +235,10 @@ impl Simulation {
         if self.query(|db| Ok(scope == Scope::Anything && statement::read(db, sql, sink)?))? {
             return Ok(Outcome::Read);
         }
+        if let Err(reason) = self.state.check_storable() {
+            self.query(|db| statement::check_binds(db, sql))?;
+            return Err(reason.context("no statement can write to this board"));
+        }
         let is_new = self.change(Cause::Edit, false, |tx, state| {
             // A few rows are written soonest on one thread.
             let is_small = state.board.stats.population < 100_000 && !lexer::mentions(sql, &["SELECT", "FROM"]);
@@ -207,12 +251,17 @@ impl Simulation {
         written.send(sink)
     }
 
-    /// The step, made ready for this board. It fails, with the reason, if it cannot run on it.
-    fn take_program(&mut self) -> Result<Program> {
-        self.claim()?;
+    fn drop_spare_columns(&mut self) -> Result<()> {
         if !self.state.spare_columns().is_empty() {
             self.change(Cause::Edit, false, |tx, state| state.drop_spare_columns(tx).map(|()| Changed::Board))?;
         }
+        Ok(())
+    }
+
+    /// The step, made ready for this board. It fails, with the reason, if it cannot run on it.
+    fn take_program(&mut self) -> Result<Program> {
+        self.claim()?;
+        self.drop_spare_columns()?;
         self.program.take().map_or_else(|| self.connection.transaction(|tx| self.state.compile(tx)), Ok)
     }
 
@@ -242,6 +291,7 @@ impl Simulation {
     ///
     /// If it `continues` a run, undo takes it back together with that.
     pub fn advance_within(&mut self, mut most: u64, time: Duration, continues: bool) -> Result<u64> {
+        self.store()?;
         let (mut program, first) = (self.take_program()?, self.board().generation);
         let advanced = loop {
             let stepped = self.change(self.run_cause(), continues, |tx, state| {
@@ -269,6 +319,70 @@ impl Simulation {
             .map(drop)
     }
 
+    /// Fails, with the reason, unless the native engines may take the board over from the step query.
+    pub fn check_handover(&self) -> Result<()> {
+        ensure!(!self.is_sql_only, "only SQL is allowed");
+        self.state.check_native("a native engine")
+    }
+
+    /// Advances by one frame of a run at so many generations a second. If it `continues` one, undo takes back both.
+    pub fn play(&mut self, speed: u64, continues: bool) -> Result<()> {
+        self.claim()?;
+        if !self.handover.suits_sql(&self.state, speed, !continues) && self.check_handover().is_ok() {
+            return self.natively(continues, |run, state, cancel| run.play(state, speed, cancel));
+        }
+        self.store()?;
+        let (started, time) = (Instant::now(), Duration::from_millis(if speed > 2000 { 30 } else { 15 }));
+        let done = self.advance_within(speed.div_ceil(60), time, continues)?;
+        self.handover.note_sql(&self.state, done, started.elapsed());
+        Ok(())
+    }
+
+    /// Has the engines advance the board, which they then hold. A stored board is still committed now and then.
+    fn natively(
+        &mut self,
+        continues: bool,
+        work: impl FnOnce(&mut NativeRun, &mut State, &Cancel) -> Result<()>,
+    ) -> Result<()> {
+        self.drop_spare_columns()?;
+        let (cells, mut state) = (Arc::clone(&self.snapshot()?.cells), self.state.clone());
+        let run = self.native.take().filter(|run| Arc::ptr_eq(&run.cells, &cells));
+        let mut run = run.map_or_else(|| NativeRun::new(&state, &cells), Ok)?;
+        work(&mut run, &mut state, self.cancel())?;
+        (self.state, self.native) = (state, Some(run));
+        if let (Some(next), cause, Some(undo)) = (Snapshot::of_held(&self.state), self.run_cause(), &mut self.undo) {
+            undo.record(next, cause, continues, None);
+        }
+        if self.file.is_none() || Instant::now() < self.commit_due {
+            return Ok(());
+        }
+        let started = Instant::now();
+        match self.state.check_storable() {
+            Ok(()) => self.store()?,
+            Err(reason) => self.state.notices.push(format!("the file keeps an earlier board, since {reason:#}")),
+        }
+        self.commit_due = Instant::now() + COMMIT_INTERVAL.max(4 * started.elapsed());
+        Ok(())
+    }
+
+    /// The board's cells in `window`, with all their columns.
+    pub fn piece(&mut self, window: Rect) -> Result<Piece> {
+        self.read(|db, state| Piece::read(db, state, window))
+    }
+
+    /// What one generation of the step makes of a piece, alone on the board.
+    pub fn advanced(&mut self, piece: &Piece) -> Result<Piece> {
+        self.claim()?;
+        self.connection.rehearse(|tx| piece.advanced(tx, self.state.clone()))
+    }
+
+    /// The run so far.
+    pub fn film(&mut self, framing: Framing) -> Result<Animation> {
+        self.claim()?;
+        let undo = self.undo.as_ref().context("earlier boards are not remembered")?;
+        film::film(&mut self.connection, undo, &self.state, framing, self.is_sql_only)
+    }
+
     /// Starts to keep up to so many bytes of earlier boards, for [`Self::travel`].
     pub fn remember(&mut self, budget: usize) -> Result<()> {
         self.read(Snapshot::take).map(|present| self.undo = Some(Undo::new(present, budget)))
@@ -290,9 +404,14 @@ impl Simulation {
     /// Going forward jumps where that gives the same board, and else steps.
     pub fn travel(&mut self, travel: Travel, progress: Progress) -> Result<()> {
         self.claim()?;
-        let (now, can_jump) = (self.board().generation, self.state.check_native("`jump`").is_ok());
+        let (now, can_jump) = (self.board().generation, self.check_handover().is_ok());
         match (travel, &self.undo) {
-            (Travel::To(goal), _) if goal > now && can_jump => return self.jump(goal - now, progress),
+            (Travel::To(goal), _) if goal > now && can_jump && self.file.is_some() => {
+                return self.jump(goal - now, progress);
+            }
+            (Travel::To(goal), _) if goal > now && can_jump => {
+                return self.natively(false, |run, state, cancel| run.advance(state, goal - now, 0, cancel, progress));
+            }
             (Travel::To(goal), _) if goal >= now => return self.advance(goal - now, progress),
             (Travel::Reset, Some(undo)) => return self.edit(&Edit::Restore(Arc::clone(undo.start()))),
             _ => {}
@@ -311,9 +430,12 @@ impl Simulation {
 
     fn go_back(&mut self, undo: &mut Undo, generation: Option<u64>, progress: Progress) -> Result<()> {
         let route = undo.route(generation)?;
-        let replay = |tx: &Transaction| travel::replay(tx, self.state.clone(), &route, progress);
-        let replayed =
-            (route.generation > route.kept.generation()).then(|| self.connection.rehearse(replay)).transpose()?;
+        let (gap, mut replayed) =
+            (Gap { kept: route.kept, cause: &route.passed[0].cause, is_sql_only: self.is_sql_only }, None);
+        if route.generation > route.kept.generation() {
+            let keep = &mut |snapshot| replayed = Some(snapshot);
+            self.connection.rehearse(|tx| gap.replay(tx, &self.state, &[route.generation], progress, keep))?;
+        }
         let target = replayed.as_ref().unwrap_or(route.kept);
         let (now, stretch) = self.transact(|tx, state, _| travel::back(tx, state, &route, target))?;
         undo.went_back(route.passed.len(), now, stretch);

@@ -39,6 +39,7 @@ pub fn after_statements(tx: &Transaction, state: &mut State, scope: Scope, sql: 
 /// On opening a file, and after another process has written to it.
 pub fn after_others(tx: &Transaction, state: &mut State) -> Result<()> {
     let catalog = Catalog::read(tx)?;
+    state.held = None;
     state.board.is_recording = catalog.has_table("history");
     (state.may_have_column_comments, state.has_imported_columns) = (true, false);
     adopt(tx, state, &catalog)?;
@@ -56,8 +57,7 @@ pub fn timeline(tx: &Transaction, state: &mut State) -> Result<()> {
         return Ok(());
     }
     state.drop_checks(tx)?;
-    let generation = state.board.generation;
-    timeline::rewrite(tx, &mut state.board, generation, None)
+    state.rewrite_timeline(tx, state.board.generation, None)
 }
 
 pub fn restore_deltas(tx: &Transaction, state: &mut State) -> Result<()> {

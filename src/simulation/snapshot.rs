@@ -9,13 +9,14 @@ use super::state::State;
 use crate::db::tables::cells::{self, Numbering};
 use crate::db::tables::{Board, Rows};
 use crate::db::{Connection, Transaction};
-use crate::geometry::{Layers, Rect};
+use crate::geometry::Rect;
+use crate::pattern::{Capacity, Cells, Pattern};
 
 pub struct Snapshot {
     pub state: State,
     /// By colour.
-    pub layers: Arc<Layers>,
-    /// The whole rows, where `layers` does not say it all.
+    pub cells: Arc<Cells>,
+    /// The whole rows, where `cells` does not say it all.
     rows: Option<Rows>,
     /// Unless they are the usual eight.
     deltas: Option<Rows>,
@@ -23,14 +24,18 @@ pub struct Snapshot {
 
 impl Snapshot {
     pub(super) fn take(db: &Connection, state: &State) -> Result<Snapshot> {
-        Self::of_rows(db, state, "true")
+        Self::of_held(state).map_or_else(|| Self::of_rows(db, state, "true"), Ok)
+    }
+
+    pub(super) fn of_held(state: &State) -> Option<Snapshot> {
+        state.held.clone().map(|cells| Snapshot { state: state.clone(), cells, rows: None, deltas: None })
     }
 
     fn of_rows(db: &Connection, state: &State, condition: &str) -> Result<Snapshot> {
         let board = &state.board;
         Ok(Snapshot {
             state: state.clone(),
-            layers: Arc::new(cells::read(db, board, Numbering::Colours, condition)?),
+            cells: Arc::new(Cells::Layers(cells::read(db, board, Numbering::Colours, condition)?)),
             rows: (!board.extras.is_empty()).then(|| Rows::read(db, "cells", condition)).transpose()?,
             deltas: (!board.has_stock_deltas).then(|| Rows::read(db, "deltas", "true")).transpose()?,
         })
@@ -39,12 +44,20 @@ impl Snapshot {
     /// The board now, which differs from this one only by the cells in `window`.
     pub(super) fn patched(&self, db: &Connection, state: &State, window: Rect) -> Result<Snapshot> {
         // Text is coloured by its rank among all the values.
-        if state.board.colour_column().is_some_and(|column| !column.is_number()) {
-            return Self::take(db, state);
-        }
+        let is_ranked = state.board.colour_column().is_some_and(|column| !column.is_number());
+        let (Cells::Layers(layers), false) = (&*self.cells, is_ranked) else { return Self::take(db, state) };
         let patch = Self::of_rows(db, state, &cells::within(window))?;
         let rows = self.rows.as_ref().zip(patch.rows).map(|(rows, others)| rows.patched(window, others)).transpose()?;
-        Ok(Snapshot { layers: Arc::new(self.layers.patched(window, &patch.layers)), rows, ..patch })
+        Ok(Snapshot {
+            cells: Arc::new(Cells::Layers(layers.patched(window, &*patch.cells.layers(Capacity::Table)?))),
+            rows,
+            ..patch
+        })
+    }
+
+    /// With its cells by colour.
+    pub fn pattern(&self) -> Pattern {
+        self.state.pattern(Cells::clone(&self.cells))
     }
 
     pub(super) fn generation(&self) -> u64 {
@@ -52,14 +65,16 @@ impl Snapshot {
     }
 
     pub(super) fn bytes(&self) -> usize {
-        1024 + self.layers.bytes() + self.rows.iter().chain(&self.deltas).map(Rows::bytes).sum::<usize>()
+        1024 + self.cells.bytes() + self.rows.iter().chain(&self.deltas).map(Rows::bytes).sum::<usize>()
     }
 
     /// Whether going from one to the other would change nothing.
     pub(super) fn is_like(&self, other: &Snapshot) -> bool {
         let facts = |board: &Board| (board.generation, board.rule, board.topology, board.stats);
-        (facts(&self.state.board), &self.layers, &self.rows, &self.deltas)
-            == (facts(&other.state.board), &other.layers, &other.rows, &other.deltas)
+        let listed = || [self, other].map(|snapshot| snapshot.cells.layers(Capacity::Table).ok());
+        (facts(&self.state.board), &self.rows, &self.deltas) == (facts(&other.state.board), &other.rows, &other.deltas)
+            && (Arc::ptr_eq(&self.cells, &other.cells)
+                || matches!(listed(), [Some(these), Some(those)] if these == those))
     }
 
     /// Brings back the cells, the deltas, the generation, the rule and the edges, but not the step or the timeline.
@@ -80,9 +95,17 @@ impl Snapshot {
         }
         cells::add_columns(tx, board, &then.board.extras)?;
         cells::clear(tx, board)?;
-        let refilled = self.rows.as_ref().map_or_else(|| cells::add(tx, board, &self.layers), |rows| rows.insert(tx));
-        refilled.context("the earlier cells no longer fit the table")?;
-        board.stats = then.board.stats;
+        state.held = None;
+        let refilled = match &self.rows {
+            Some(rows) => rows.insert(tx),
+            None if self.deltas.is_none() && state.would_hold(&self.cells, tx) => {
+                state.hold(Arc::clone(&self.cells));
+                Ok(())
+            }
+            None => self.cells.layers(Capacity::Table).and_then(|layers| cells::add(tx, &mut state.board, &layers)),
+        };
+        refilled.context("the earlier cells do not fit the table")?;
+        state.board.stats = then.board.stats;
 
         // Another step may have brought deltas of its own.
         if (is_stock && then.step.stock().is_some()) || !state.step.differs_from(&then.step) {

@@ -1,6 +1,7 @@
 //! From the options that choose a start to a board. All of it is one transaction, so a refusal changes no file.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
 
@@ -12,7 +13,7 @@ use crate::db::sql::sql_file;
 use crate::db::tables::timeline;
 use crate::db::{BoardFile, Connection, Transaction};
 use crate::geometry::Size;
-use crate::pattern::{Format, Overrides, Pattern};
+use crate::pattern::{Folders, Format, Overrides, Pattern};
 use crate::step::{Program, Step};
 
 #[derive(Clone, Debug)]
@@ -38,6 +39,7 @@ pub struct Start {
     pub step: Option<StepRequest>,
     pub storage: Option<Storage>,
     pub record: bool,
+    pub folders: Arc<Folders>,
 }
 
 /// What a command wants the board for.
@@ -101,7 +103,7 @@ impl Start {
         edit::load(tx, state, loaded)?;
         state.install(tx, None)?;
         // Before the step's set-up, which may look at all of this.
-        timeline::extend(tx, &mut state.board)
+        state.rewrite_timeline(tx, 0, None)
     }
 
     /// Applies the options that the pattern has not taken in. Says whether they may have changed anything.
@@ -122,6 +124,9 @@ impl Start {
         }
         let before = state.clone();
         state.drop_checks(tx)?;
+        if starts_recording || step.as_ref().is_some_and(|step| step.stock().is_none()) {
+            state.store(tx)?;
+        }
         if is_overridden {
             state.board.topology = self.overrides.topology(before.board.topology, Size::default())?;
             state.board.seed = self.seed.or(before.board.seed);

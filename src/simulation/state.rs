@@ -5,17 +5,23 @@ use std::sync::Arc;
 use anyhow::{Context, Result, bail, ensure};
 
 use crate::db::tables::record::{self, Record};
-use crate::db::tables::{Board, cells, macros};
+use crate::db::tables::timeline::{self, Stretch};
+use crate::db::tables::{Board, Stats, cells, macros};
 use crate::db::{Column, Transaction};
-use crate::pattern::{BoardRule, Cells, Notes, Pattern};
+use crate::pattern::{BoardRule, Capacity, Cells, Notes, Pattern};
 use crate::rule::Rule;
 use crate::step::{Program, Step, Stock};
+
+/// A tree of more cells than this is not expanded unless it has to be.
+const HELD_CELLS: u64 = 250_000;
 
 #[derive(Clone, Default)]
 pub struct State {
     pub board: Board,
     pub step: Step,
     pub notes: Arc<Notes>,
+    /// The cells, while the engines hold them. `cells` and the timeline are then behind.
+    pub(super) held: Option<Arc<Cells>>,
     /// Only memory has tables or views that the user's statements have made or filled.
     pub has_unsaved_tables: bool,
     /// How often something other than `cells` that a step may read has been written.
@@ -37,8 +43,55 @@ impl State {
         if is_stock { BoardRule::Known(self.board.rule) } else { BoardRule::Custom }
     }
 
+    pub fn is_held(&self) -> bool {
+        self.held.is_some()
+    }
+
+    /// Unlike the one in `board`, this can pass 2^64.
+    pub fn population(&self) -> u128 {
+        self.held.as_ref().map_or(self.board.stats.population.into(), |cells| cells.population())
+    }
+
+    pub(super) fn hold(&mut self, cells: Arc<Cells>) {
+        self.board.stats =
+            Stats { population: cells.population().try_into().unwrap_or(u64::MAX), bounds: cells.bounds() };
+        self.held = Some(cells);
+    }
+
+    /// Whether such cells should stay out of the table until SQL needs them.
+    pub(super) fn would_hold(&self, cells: &Cells, tx: &Transaction) -> bool {
+        let stats = Stats { population: cells.population().try_into().unwrap_or(u64::MAX), bounds: cells.bounds() };
+        let is_large =
+            (matches!(cells, Cells::Tree(_)) && stats.population > HELD_CELLS) || self.board.check_fits(stats).is_err();
+        is_large && tx.file_name.is_none() && self.check_native("holding").is_ok() && self.board.extras.is_empty()
+    }
+
+    /// Fails, with the reason, if the table cannot hold the board.
+    pub fn check_storable(&self) -> Result<()> {
+        self.board
+            .check_fits(self.board.stats)
+            .with_context(|| format!("`cells` cannot hold generation {}", self.board.generation))
+    }
+
+    /// Moves the cells from the engines to the table.
+    pub(super) fn store(&mut self, tx: &Transaction) -> Result<()> {
+        let Some(held) = self.held.clone() else { return Ok(()) };
+        self.check_storable()?;
+        self.held = None;
+        let board = &mut self.board;
+        cells::clear(tx, board)?;
+        cells::add(tx, board, &*held.layers(Capacity::Table)?)?;
+        self.rewrite_timeline(tx, self.board.generation, None)
+    }
+
+    /// Removes the generations from `first` on, puts `earlier` ones back, and adds the board's own once it is stored.
+    pub(super) fn rewrite_timeline(&mut self, tx: &Transaction, first: u64, earlier: Option<&Stretch>) -> Result<()> {
+        timeline::cut(tx, &self.board, first, earlier)?;
+        if self.is_held() { Ok(()) } else { timeline::extend(tx, &mut self.board) }
+    }
+
     /// The guard for all that computes the rule without running the step. `user` is what needs that.
-    pub(super) fn stock_rule(&self, user: &str) -> Result<Rule> {
+    pub fn check_rule(&self, user: &str) -> Result<Rule> {
         let name = self.step.name();
         ensure!(
             self.step.stock().is_some(),
@@ -51,7 +104,7 @@ impl State {
     /// Fails unless the native engines, which `user` needs, would do to this board what its step does.
     pub fn check_native(&self, user: &str) -> Result<()> {
         ensure!(!self.board.is_recording, "{user} skips generations, but this board records each one; use `run`");
-        let rule = self.stock_rule(user)?;
+        let rule = self.check_rule(user)?;
         self.step.check_computes(&rule)?;
         ensure!(
             rule.is_two_state(),
@@ -145,7 +198,9 @@ impl State {
         if before.is_none_or(|before| before.rule != self.board.rule) {
             tx.run(&macros::for_rule(self.board.rule))?;
         }
-        self.board.check_fits(self.board.stats)?;
+        if !self.is_held() {
+            self.board.check_fits(self.board.stats)?;
+        }
         if record::read(tx).is_ok_and(|stored| stored == self.record()) {
             return Ok(());
         }
@@ -164,7 +219,7 @@ impl State {
     }
 
     /// The board as a pattern with these cells.
-    pub(super) fn pattern(&self, cells: Cells) -> Pattern {
+    pub fn pattern(&self, cells: Cells) -> Pattern {
         let Board { topology, generation, .. } = self.board;
         Pattern { cells, rule: self.rule(), topology, generation, notes: Notes::clone(&self.notes) }
     }

@@ -1,16 +1,17 @@
 //! Putting a remembered board back in the tables, with the timeline that it had.
 
+use std::fmt;
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
 
+use super::play::NativeRun;
 use super::snapshot::Snapshot;
 use super::state::State;
 use super::undo::{Cause, Detour, Moment, Route};
 use crate::db::Transaction;
 use crate::db::tables::cells::{self, Numbering};
-use crate::db::tables::timeline::{self, Stretch};
-use crate::native;
+use crate::db::tables::timeline::Stretch;
 use crate::pattern::{Capacity, Cells, Pattern};
 
 /// Goes back to `target`, which is on the route. Returns the board, and the generations that have left the timeline.
@@ -19,13 +20,13 @@ pub fn back(tx: &Transaction, state: &mut State, route: &Route, target: &Snapsho
     let first = displaced.map_or(target.generation(), |stretch| stretch.first);
     let leaving = Stretch::read(tx, &state.board, first..state.board.generation)?;
     restore(tx, state, target, route.passed.iter().copied())?;
-    timeline::rewrite(tx, &mut state.board, first, displaced)?;
+    state.rewrite_timeline(tx, first, displaced)?;
     Ok((Snapshot::take(tx, state)?, leaving))
 }
 
 pub fn redo(tx: &Transaction, state: &mut State, Detour { moments, stretch }: &Detour) -> Result<Snapshot> {
     restore(tx, state, &moments[moments.len() - 1].snapshot, moments.iter())?;
-    timeline::rewrite(tx, &mut state.board, stretch.first, Some(stretch))?;
+    state.rewrite_timeline(tx, stretch.first, Some(stretch))?;
     Snapshot::take(tx, state)
 }
 
@@ -41,35 +42,75 @@ fn restore<'a>(
     target.restore(tx, state)
 }
 
-/// Computes again the goal of a route, which lies in a gap. It leaves the tables unfit to commit.
-pub fn replay(tx: &Transaction, mut state: State, route: &Route, progress: &mut dyn FnMut(u64)) -> Result<Snapshot> {
-    let (goal, nearest) = (route.generation, route.kept.generation());
-    let refusal =
-        || format!("generation {goal} was not kept, and the step may not give it again; {nearest} is the nearest");
-    let Cause::Run { step, writes } = &route.passed[0].cause else { anyhow::bail!(refusal()) };
-    ensure!(step.stock().is_some() || !step.differs_from(&state.step), refusal());
-    (state.step, state.board.is_recording) = (step.clone(), false);
-    state.drop_checks(tx)?;
-    route.kept.restore(tx, &mut state)?;
-    if state.check_native("replay").is_ok() {
-        jump(tx, &mut state, &mut |pattern| {
-            native::jump(pattern, goal - nearest, &Default::default(), &tx.cancel, progress)
-        })?;
-    } else {
+/// Generations between a board that was kept and the next, which was reached by `cause`.
+pub struct Gap<'a> {
+    pub kept: &'a Snapshot,
+    pub cause: &'a Cause,
+    pub is_sql_only: bool,
+}
+
+/// The error when a gap cannot be computed again.
+#[derive(Debug)]
+pub struct NotKept {
+    goal: u64,
+    nearest: u64,
+}
+
+impl fmt::Display for NotKept {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let NotKept { goal, nearest } = self;
+        write!(f, "generation {goal} was not kept, and the step may not give it again; {nearest} is the nearest")
+    }
+}
+
+impl std::error::Error for NotKept {}
+
+impl Gap<'_> {
+    /// Computes again the boards at `goals`, which are in order. It leaves the tables unfit to commit.
+    pub fn replay(
+        &self,
+        tx: &Transaction,
+        now: &State,
+        goals: &[u64],
+        progress: &mut dyn FnMut(u64),
+        visit: &mut dyn FnMut(Snapshot),
+    ) -> Result<()> {
+        let refusal = || NotKept { goal: goals[0], nearest: self.kept.generation() };
+        let Cause::Run { step, writes } = self.cause else { return Err(refusal().into()) };
+        let mut state = State { step: step.clone(), ..self.kept.state.clone() };
+        state.board.is_recording = false;
+        if !self.is_sql_only && state.check_native("replay").is_ok() && state.board.extras.is_empty() {
+            let mut run = NativeRun::new(&state, &self.kept.cells)?;
+            return goals.iter().try_for_each(|goal| {
+                let generations = goal - state.board.generation;
+                run.advance(&mut state, generations, 0, &tx.cancel, progress)?;
+                Snapshot::take(tx, &state).map(&mut *visit)
+            });
+        }
+        ensure!(step.stock().is_some() || !step.differs_from(&now.step), refusal());
+        state = State { step: step.clone(), ..now.clone() };
+        state.board.is_recording = false;
+        state.drop_checks(tx)?;
+        self.kept.restore(tx, &mut state)?;
+        state.store(tx)?;
+        state.rewrite_timeline(tx, self.kept.generation(), None)?;
         let mut program = state.compile(tx)?;
         let analysis = program.analysis(tx, &state.board)?;
-        ensure!(analysis.obstacle.is_none() && (!analysis.uses_users_objects || *writes == state.writes), refusal());
-        timeline::rewrite(tx, &mut state.board, nearest, None)?;
-        while let left @ 1.. = goal - state.board.generation {
-            progress(program.advance(tx, &mut state.board, left, Duration::from_secs(1))?);
+        ensure!(analysis.obstacle.is_none() && (!analysis.uses_users_objects || *writes == now.writes), refusal());
+        for goal in goals {
+            while let left @ 1.. = goal - state.board.generation {
+                progress(program.advance(tx, &mut state.board, left, Duration::from_secs(1))?);
+            }
+            visit(Snapshot::take(tx, &state)?);
         }
+        Ok(())
     }
-    Snapshot::take(tx, &state)
 }
 
 /// Replaces the cells by what a native engine makes of them. The timeline is left to the caller.
 pub fn jump(tx: &Transaction, state: &mut State, engine: &mut dyn FnMut(Pattern) -> Result<Pattern>) -> Result<()> {
     state.check_native("`jump`")?;
+    state.store(tx)?;
     state.drop_spare_columns(tx)?;
     let later = engine(state.pattern(Cells::Layers(cells::read(tx, &state.board, Numbering::States, "true")?)))?;
     let board = &mut state.board;

@@ -173,6 +173,12 @@ impl Undo {
         })
     }
 
+    /// The moments since the board was last replaced, from that one on.
+    pub fn descent(&self) -> Vec<&Moment> {
+        let first = self.moments.iter().rposition(|moment| moment.cause == Cause::Replacement).unwrap_or(0);
+        self.moments.range(first..).collect()
+    }
+
     /// Whether a travel takes back more than the last action, or more than one generation.
     pub fn would_discard_much(&self, travel: Travel) -> bool {
         let now = self.present().generation();

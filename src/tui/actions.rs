@@ -1,33 +1,38 @@
 //! What each key does.
 
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
-use ratatui_textarea::TextArea;
+use ratatui_textarea::{CursorMove, TextArea};
 
-use super::app::{App, Mode, Question, Risk, SPEEDS, TerminalTask};
-use super::keys::{self, Intent};
+use super::app::{App, Mode, Question, Risk, Selection, TerminalTask};
+use super::building;
+use super::keys::{self, Intent, Scope};
 use super::lesson::{Lesson, PAGES, Page};
 use super::menu::{Choice, Menu};
-use super::viewport::TWO_COLUMNS;
+use super::viewport::Zoom;
 use super::worker::Request;
+use crate::completion;
 use crate::db::BoardFile;
 use crate::geometry::{Cell, CellSet, Rect};
 use crate::pattern::write_whole;
-use crate::simulation::{Edit, Travel};
+use crate::picture::Raster;
+use crate::simulation::{Edit, Source, Travel};
 use crate::text::{expand_path, parse_count, printable_lines};
 
 const MAX_TYPED_PASTE: usize = 100_000;
+/// A single step is a frame at this speed, so that it is by SQL unless that would take seconds.
+const STEP_SPEED: u64 = 10;
 const PAGE_LINES: isize = 6;
 
 pub fn press(app: &mut App, key: KeyEvent) {
-    app.message = None;
+    (app.message, app.pointer) = (None, None);
+    app.suggestions.clear();
     let intent = keys::intent(app.scope(), key);
     match (&mut app.mode, intent) {
         (Mode::Confirm(_), _) => confirm(app, key, intent),
-        (_, Some(intent)) => act(app, intent),
+        (_, Some(intent)) => attempt(app, |app| act(app, intent)),
         (Mode::Console, None) => type_into(&mut app.console.input, key),
         (Mode::Prompt(_, input), None) => type_into(input, key),
         (Mode::Menu(menu), None) => {
@@ -36,6 +41,11 @@ pub fn press(app: &mut App, key: KeyEvent) {
         }
         _ => {}
     }
+}
+
+/// Shows why an action failed, if it did.
+pub fn attempt(app: &mut App, action: impl FnOnce(&mut App) -> Result<()>) {
+    action(app).unwrap_or_else(|error| app.complain(format!("{error:#}")))
 }
 
 /// As in a shell, Ctrl-U deletes back to the start of the line. The editor would take it for undo.
@@ -58,7 +68,7 @@ pub fn paste(app: &mut App, text: String) {
             menu.search.insert_str(one_line());
             menu.select_first();
         }
-        _ => _ = app.worker.send(Request::ReadPaste(text)),
+        _ => app.ask(Request::Fetch(Source::Text { name: "the paste".to_string(), text })),
     }
 }
 
@@ -69,21 +79,22 @@ fn confirm(app: &mut App, key: KeyEvent, intent: Option<Intent>) {
         (Mode::Confirm(Risk::Quit), _) if agrees || intent == Some(Intent::Quit) => {
             app.terminal_task = Some(TerminalTask::Quit)
         }
-        (Mode::Confirm(Risk::Overwrite(path)), _) if agrees => {
-            save(app, path).unwrap_or_else(|error| app.complain(format!("{error:#}")))
-        }
+        (Mode::Confirm(Risk::Overwrite(path)), _) if agrees => attempt(app, |app| save(app, path)),
         (Mode::Confirm(Risk::Request(_, request)), _) if agrees => _ = app.worker.send(Request::Confirmed(request)),
-        (Mode::Confirm(Risk::Request(..)), Some(Intent::Quit)) => act(app, Intent::Quit),
-        (_, Some(intent @ (Intent::Save | Intent::Abort))) => act(app, intent),
+        (Mode::Confirm(Risk::Request(..)), Some(Intent::Quit)) => quit(app, TerminalTask::Quit),
+        (_, Some(intent @ (Intent::Save | Intent::Abort))) => attempt(app, |app| act(app, intent)),
         _ => {}
     }
 }
 
-fn act(app: &mut App, intent: Intent) {
+fn act(app: &mut App, intent: Intent) -> Result<()> {
     match intent {
-        Intent::PlayPause if app.is_playing() => stop_work(app),
-        Intent::PlayPause => app.set_playing(true),
-        Intent::Step => send_paused(app, Request::Advance { most: 1, time: Duration::ZERO, continues: false }),
+        Intent::PlayPause if app.is_playing() => app.pause(),
+        Intent::PlayPause => app.playback.set_playing(true),
+        Intent::Step => {
+            app.pause();
+            app.worker.send(Request::Play { speed: STEP_SPEED, continues: false });
+        }
         Intent::StepBack => send_paused(app, Request::Back),
         Intent::Undo => send_paused(app, Request::Travel(Travel::Undo)),
         Intent::Redo => send_paused(app, Request::Travel(Travel::Redo)),
@@ -91,12 +102,23 @@ fn act(app: &mut App, intent: Intent) {
         Intent::Reset => send_paused(app, Request::Travel(Travel::Reset)),
         Intent::Soup => _ = app.worker.send(Request::Soup(app.viewport.window().size())),
         Intent::Copy => _ = app.worker.send(Request::Copy),
-        Intent::Speed(steps) => app.speed = app.speed.saturating_add_signed(steps).min(SPEEDS.len()),
-        Intent::Move(dx, dy) if app.is_playing() && !matches!(app.mode, Mode::Stamp(_)) => pan(app, dx, dy),
+        Intent::Speed(is_faster) => app.playback.change_speed(is_faster),
+        Intent::SqlOnly => {
+            app.is_sql_only = !app.is_sql_only;
+            app.worker.send(Request::SqlOnly(app.is_sql_only));
+            app.notify(if app.is_sql_only {
+                "only the step query runs"
+            } else {
+                "native engines take over when SQL cannot keep up"
+            });
+        }
+        Intent::Move(dx, dy) if app.is_playing() && !matches!(app.scope(), Scope::Stamp | Scope::Selection) => {
+            pan(app, dx, dy)
+        }
         Intent::Move(dx, dy) => move_cursor(app, dx, dy),
         Intent::Pan(dx, dy) => pan(app, dx, dy),
-        Intent::Zoom(steps) => app.viewport.set_zoom(app.viewport.zoom() + steps),
-        Intent::Fit => app.fit(-2),
+        Intent::Zoom(is_outward) => zoom(app, is_outward),
+        Intent::Fit => app.fit(Zoom::CLOSEST),
         Intent::Follow => app.is_following = !app.is_following,
         Intent::Trail => app.shows_trail = !app.shows_trail,
         Intent::Theme => app.theme.is_light = !app.theme.is_light,
@@ -107,7 +129,7 @@ fn act(app: &mut App, intent: Intent) {
         Intent::GoTo => app.enter(Mode::Prompt(Question::GoTo, Box::default())),
         Intent::Open => app.enter(Mode::Prompt(Question::Open, Box::default())),
         Intent::Save => app.enter(Mode::Prompt(Question::Save, Box::default())),
-        Intent::Patterns => app.enter(Mode::Menu(Box::new(Menu::patterns()))),
+        Intent::Patterns => app.enter(Mode::Menu(Box::new(Menu::patterns(&app.folders)))),
         Intent::Rules => app.enter(Mode::Menu(Box::new(Menu::rules()))),
         Intent::Console => app.enter(Mode::Console),
         Intent::Help => app.enter(Mode::Help),
@@ -117,28 +139,26 @@ fn act(app: &mut App, intent: Intent) {
         Intent::Quit => quit(app, TerminalTask::Quit),
         Intent::Abort => quit(app, TerminalTask::Abort),
         Intent::Escape => escape(app),
-        Intent::Accept | Intent::AcceptAlone => accept(app, intent == Intent::AcceptAlone),
+        Intent::Accept | Intent::AcceptAlone => accept(app, intent == Intent::AcceptAlone)?,
         Intent::Next(steps) => next(app, steps),
         Intent::Scroll(pages) => scroll_by(app, pages * PAGE_LINES),
         Intent::ScrollSideways(pages) => app.console.scroll.1 = app.console.scroll.1.saturating_add_signed(20 * pages),
         Intent::NewLine => app.console.input.insert_newline(),
         Intent::Pin => _ = app.worker.send(Request::Pin(!app.is_pinned)),
         Intent::Suspend => app.terminal_task = Some(TerminalTask::Suspend),
-        Intent::Rotate => turn_stamp(app, CellSet::rotated),
-        Intent::Flip => turn_stamp(app, CellSet::mirrored),
+        Intent::Select => building::toggle_selection(app),
+        Intent::SelectAll => building::select_all(app)?,
+        Intent::Paste => building::paste(app)?,
+        Intent::Build(build) => building::build(app, build)?,
+        Intent::Complete => complete(app),
     }
-}
-
-fn stop_work(app: &mut App) {
-    app.worker.interrupt();
-    app.set_playing(false);
+    Ok(())
 }
 
 fn send_paused(app: &mut App, request: Request) {
-    if app.is_playing() {
-        stop_work(app);
-    }
-    app.worker.send(request);
+    app.pause();
+    // On a stored board the reply may be a question.
+    if app.frame.file.is_some() { app.ask(request) } else { _ = app.worker.send(request) }
 }
 
 fn pan(app: &mut App, dx: i64, dy: i64) {
@@ -148,9 +168,10 @@ fn pan(app: &mut App, dx: i64, dy: i64) {
 }
 
 fn move_cursor(app: &mut App, dx: i64, dy: i64) {
-    let stride = 1 << app.viewport.shrink();
-    let cursor = app.cursor_on_screen().moved(dx * stride, dy * stride);
+    let (stride, selection) = (app.viewport.side(), app.selection());
+    let cursor = selection.map_or(app.cursor_on_screen(), |selection| selection.corner).moved(dx * stride, dy * stride);
     app.cursor = Some(cursor);
+    selection.into_iter().for_each(|selection| app.select(Some(Selection { corner: cursor, ..selection })));
     app.viewport.reveal(cursor);
 }
 
@@ -169,28 +190,60 @@ pub fn paint(app: &mut App, cells: CellSet, alive: bool, continues: bool) {
     }
 }
 
-fn turn_stamp(app: &mut App, turn: fn(&CellSet) -> CellSet) {
-    if let Mode::Stamp(stamp) = &mut app.mode {
-        stamp.layers = std::mem::take(&mut stamp.layers).map(|cells| turn(&cells));
-    }
-}
-
 fn start_lesson(app: &mut App) {
-    stop_work(app);
+    app.pause();
     app.enter(Mode::Lesson(Lesson {
         page: Page::Cells,
         query: None,
         is_stale: false,
         result: None,
-        zoom_before: app.viewport.zoom(),
+        zoom_before: app.viewport.zoom,
     }));
-    app.viewport.set_zoom(TWO_COLUMNS);
+    app.viewport.zoom = Zoom::TWO_COLUMNS;
     // Large cells show little of the board, so that little had better be alive.
     let centre = app.viewport.centre();
-    let starts =
-        app.frame.snapshot.layers.iter().flat_map(|(_, cells)| cells.words()).filter_map(|word| word.squares(0).next());
-    let nearest = starts.min_by_key(|cell| (cell.x - centre.x).abs().max((cell.y - centre.y).abs()));
-    app.viewport.centre_on(nearest.filter(|&cell| !Rect::of(centre).widened(6).contains(cell)).unwrap_or(centre));
+    app.viewport
+        .centre_on(nearest_cell(app).filter(|&cell| !Rect::of(centre).widened(6).contains(cell)).unwrap_or(centre));
+}
+
+/// A live cell near the middle of the screen, if one is on it.
+fn nearest_cell(app: &App) -> Option<Cell> {
+    let (mut window, mut side) = (app.frame.board().stats.bounds?, app.viewport.side());
+    let (on_screen, centre) = (app.viewport.window(), app.viewport.centre());
+    window = if on_screen.touches(window) { on_screen } else { window };
+    side = side.max(window.size().width.max(window.size().height) / 256);
+    // Each round finds the nearest pixel that is lit, and the next looks into that.
+    loop {
+        let mut raster = Raster::new(window.divided(side), side);
+        raster.paint_cells(&app.frame.snapshot.cells);
+        let distance =
+            |pixel: &Cell| (pixel.x - centre.divided(side).x).abs().max((pixel.y - centre.divided(side).y).abs());
+        let nearest = raster.to_layers().merged().iter().min_by_key(distance)?;
+        if side == 1 {
+            return Some(nearest);
+        }
+        (window, side) = (Rect::of(nearest).widened(1).multiplied(side), (side / 16).max(1));
+    }
+}
+
+/// Closing in on a point of a vast board would nearly always end in empty space, so it closes in on a live cell.
+fn zoom(app: &mut App, is_outward: bool) {
+    let is_on_screen = |cell: &Cell| app.viewport.window().contains(*cell);
+    let live = (!is_outward && app.viewport.side() > 1).then(|| nearest_cell(app)).flatten().filter(is_on_screen);
+    let centre = app.viewport.centre();
+    app.viewport.zoom_about(
+        is_outward,
+        app.cursor.filter(is_on_screen).filter(|_| app.viewport.side() > 1).or(live).unwrap_or(centre),
+    );
+}
+
+/// Completes the path that is being typed, as far as it is certain.
+fn complete(app: &mut App) {
+    let Mode::Prompt(Question::Open | Question::Save, input) = &mut app.mode else { return };
+    let typed = input.lines().concat();
+    app.suggestions = completion::paths(&typed);
+    input.move_cursor(CursorMove::End);
+    input.insert_str(completion::common_start(&app.suggestions).map_or("", |start| &start[typed.len()..]));
 }
 
 fn quit(app: &mut App, terminal_task: TerminalTask) {
@@ -236,34 +289,24 @@ pub fn scroll_by(app: &mut App, lines: isize) {
     *scroll = scroll.saturating_add_signed(lines);
 }
 
-pub fn accept(app: &mut App, on_fresh_board: bool) {
+pub fn accept(app: &mut App, on_fresh_board: bool) -> Result<()> {
     match &app.mode {
         Mode::Console => {
             if let Some(script) = app.console.enter() {
                 app.console.running = Some(app.worker.send(Request::Query(script)));
             }
         }
-        Mode::Stamp(stamp) => {
-            let (at, board) = (app.cursor_on_screen(), app.frame.board().topology);
-            // On a torus, what hangs over one edge comes in at the other.
-            let layers = stamp
-                .layers
-                .clone()
-                .map(|cells| cells.iter().filter_map(|cell| board.wrap(cell.moved(at.x, at.y))).collect());
-            app.worker.send(Request::Edit(Edit::Stamp { layers, rule: stamp.rule }));
-            app.leave_mode();
-            app.cursor = None;
-        }
+        Mode::Stamp(_) => building::place(app)?,
         Mode::Menu(menu) => {
-            let Some(item) = menu.found().into_iter().nth(menu.selected()) else { return };
+            let Some(item) = menu.chosen().cloned() else { return Ok(()) };
             app.leave_mode();
             match item.choice {
-                Choice::Pattern(_) if on_fresh_board => _ = app.worker.send(Request::Open(item.name.into())),
-                Choice::Pattern(cells) => app.hold(cells.into(), None),
+                Choice::Pattern(name) if on_fresh_board => app.ask(Request::Open(name)),
+                Choice::Pattern(name) => app.ask(Request::Fetch(Source::Named(name))),
                 Choice::Rule(spec) => {
                     app.worker.send(Request::Edit(Edit::Rule(spec)));
                     if on_fresh_board {
-                        act(app, Intent::Soup);
+                        act(app, Intent::Soup)?;
                     }
                 }
             }
@@ -271,12 +314,11 @@ pub fn accept(app: &mut App, on_fresh_board: bool) {
         Mode::Prompt(question, input) => {
             let (question, answer) = (*question, input.lines().concat());
             app.leave_mode();
-            if let Err(error) = take_answer(app, question, answer.trim()) {
-                app.complain(format!("{error:#}"));
-            }
+            take_answer(app, question, answer.trim())?
         }
         _ => {}
     }
+    Ok(())
 }
 
 fn take_answer(app: &mut App, question: Question, answer: &str) -> Result<()> {
@@ -305,7 +347,9 @@ fn take_answer(app: &mut App, question: Question, answer: &str) -> Result<()> {
 /// A name that ends in `.sql` is for the step, or for an edit to it that is in no file yet, even a broken one.
 fn save(app: &mut App, path: PathBuf) -> Result<()> {
     if !path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("sql")) {
-        app.worker.send(Request::Save(path));
+        // Gliders that have left the screen would shrink the rest of an animation to nothing.
+        let is_gif = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("gif"));
+        app.worker.send(Request::Save { crop: app.selected().or(is_gif.then(|| app.viewport.window())), path });
         return Ok(());
     }
     app.frame.file.iter().try_for_each(|board| BoardFile::check_apart(board, &path))?;

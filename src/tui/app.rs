@@ -9,22 +9,24 @@ use ratatui::layout::Position;
 use ratatui_textarea::TextArea;
 
 use super::console::Console;
+use super::counter::ObjectCounter;
 use super::keys::Scope;
 use super::lesson::Lesson;
 use super::menu::Menu;
+use super::playback::{DEFAULT_SPEED, Playback};
 use super::step_editor::StepEditor;
 use super::theme::Theme;
-use super::viewport::Viewport;
+use super::viewport::{Viewport, Zoom};
 use super::worker::{Frame, Reply, Request, Worker};
-use crate::geometry::{Cell, CellSet, Layers};
-use crate::rule::Rule;
-use crate::simulation::Edit;
+use crate::geometry::{Cell, CellSet, Rect};
+use crate::pattern::{Cells, Folders};
+use crate::simulation::{Edit, Piece};
 
-/// Generations a second. Past the last, it goes as fast as it can.
-pub const SPEEDS: [u64; 10] = [1, 2, 4, 8, 15, 30, 60, 120, 300, 1200];
-const FRAMES_PER_SECOND: u64 = 60;
 /// A glow of 0.72 to this power is too faint to see.
 pub const TRAIL_GENERATIONS: u64 = 8;
+const CHARTED_FRAMES: usize = 200;
+const BUSY_TIME: Duration = Duration::from_millis(250);
+const LONGEST_WAIT: Duration = Duration::from_secs(1);
 const NOTICE_TIME: Duration = Duration::from_secs(5);
 
 pub enum Mode {
@@ -38,11 +40,11 @@ pub enum Mode {
     Help,
 }
 
-/// A pattern that follows the cursor until it is placed. Its middle is at (0, 0).
+/// A piece that follows the cursor until it is placed. Its (0, 0) is under the cursor.
 pub struct Stamp {
-    pub layers: Layers,
-    /// The rule that it was made for, if that is not the board's.
-    pub rule: Option<Rule>,
+    pub piece: Piece,
+    /// The rectangle that it was lifted from, which placing it empties.
+    pub source: Option<Rect>,
 }
 
 #[derive(Clone, Copy)]
@@ -62,6 +64,7 @@ pub enum Risk {
 
 pub enum Drag {
     Paint { last: Cell, alive: bool },
+    Select,
     Pan { grabbed: Cell, start: Position, has_moved: bool },
 }
 
@@ -80,19 +83,18 @@ pub enum TerminalTask {
     Abort,
 }
 
-/// Play, from one pause to the next.
+/// A rectangle that is being stretched from one corner.
 #[derive(Clone, Copy)]
-struct Run {
-    /// When the next frame should be asked for.
-    due: Instant,
-    has_begun: bool,
+pub struct Selection {
+    pub anchor: Cell,
+    pub corner: Cell,
 }
 
 pub struct App {
     pub worker: Worker,
     pub frame: Frame,
     /// The boards of the last few generations, oldest first.
-    pub trail: VecDeque<(u64, Arc<Layers>)>,
+    pub trail: VecDeque<(u64, Arc<Cells>)>,
     /// Strokes that are shown at once, although the request with this number has yet to write them.
     pub wet_paint: Vec<(u64, CellSet, bool)>,
     pub lit: CellSet,
@@ -107,11 +109,20 @@ pub struct App {
     pub theme: Theme,
     pub message: Option<Message>,
     pub terminal_task: Option<TerminalTask>,
-    /// An index into [`SPEEDS`], or one past it.
-    pub speed: usize,
-    run: Option<Run>,
-    /// Smoothed over the last few frames.
-    pub step_time: Option<Duration>,
+    pub playback: Playback,
+    pub is_sql_only: bool,
+    /// Oldest first: one for each generation, or while the engines play for each frame.
+    pub populations: Vec<u64>,
+    pub counter: ObjectCounter,
+    selection: Option<Selection>,
+    pub copied: Option<Piece>,
+    /// The cell under the mouse.
+    pub pointer: Option<Cell>,
+    pub folders: Arc<Folders>,
+    /// Paths that Tab has found.
+    pub suggestions: Vec<String>,
+    /// A request whose reply may change what the next keys mean, and until when they wait for it.
+    awaited: Option<(u64, Instant)>,
     /// Of the step pane or the help.
     pub scroll: usize,
     pub shows_trail: bool,
@@ -123,12 +134,13 @@ impl App {
     pub fn new(worker: Worker, frame: Frame, theme: Theme) -> Self {
         Self {
             worker,
+            populations: frame.populations.clone().unwrap_or_default(),
             frame,
             trail: VecDeque::new(),
             wet_paint: Vec::new(),
             lit: CellSet::EMPTY,
             is_pinned: false,
-            viewport: Viewport::default(),
+            viewport: Viewport::of(Default::default()),
             cursor: None,
             drag: None,
             mode: Mode::Board,
@@ -137,9 +149,15 @@ impl App {
             theme,
             message: None,
             terminal_task: None,
-            speed: 5,
-            run: None,
-            step_time: None,
+            playback: Playback::new(DEFAULT_SPEED),
+            is_sql_only: false,
+            counter: ObjectCounter::default(),
+            selection: None,
+            copied: None,
+            pointer: None,
+            folders: Arc::default(),
+            suggestions: Vec::new(),
+            awaited: None,
             scroll: 0,
             shows_trail: true,
             shows_step: false,
@@ -149,6 +167,7 @@ impl App {
 
     pub fn scope(&self) -> Scope {
         match self.mode {
+            Mode::Board if self.selection.is_some() => Scope::Selection,
             Mode::Board | Mode::Confirm(_) => Scope::Board,
             Mode::Stamp(_) => Scope::Stamp,
             Mode::Console => Scope::Console,
@@ -160,13 +179,44 @@ impl App {
     }
 
     pub fn is_playing(&self) -> bool {
-        self.run.is_some()
+        self.playback.is_playing()
     }
 
-    pub fn set_playing(&mut self, is_playing: bool) {
-        if is_playing != self.is_playing() {
-            self.run = is_playing.then(|| Run { due: Instant::now(), has_begun: false });
+    pub fn pause(&mut self) {
+        if self.is_playing() {
+            self.worker.interrupt();
+            self.playback.set_playing(false);
         }
+    }
+
+    /// Sends a request whose reply the next keys should see, even if they have been typed already.
+    pub fn ask(&mut self, request: Request) {
+        self.awaited = Some((self.worker.send(request), Instant::now() + LONGEST_WAIT));
+    }
+
+    pub fn is_waiting(&self) -> bool {
+        self.awaited.is_some_and(|(number, until)| !self.worker.is_done_with(number) && Instant::now() < until)
+    }
+
+    /// Whether the worker has been at one thing for long enough to say so.
+    pub fn is_busy(&self) -> bool {
+        self.worker.busy_time() > BUSY_TIME
+    }
+
+    pub fn selection(&self) -> Option<Selection> {
+        self.selection
+    }
+
+    /// The part of the selection that is on the board.
+    pub fn selected(&self) -> Option<Rect> {
+        let board = self.frame.board().topology.extent();
+        let selected = self.selection.map(|selection| Rect::between(selection.anchor, selection.corner));
+        selected.filter(|selected| selected.touches(board)).map(|selected| selected.within(board))
+    }
+
+    pub fn select(&mut self, selection: Option<Selection>) {
+        (self.selection, self.cursor) = (selection, selection.map(|selection| selection.corner).or(self.cursor));
+        self.worker.send(Request::Select(self.selected()));
     }
 
     pub fn notify(&mut self, text: impl ToString) {
@@ -181,11 +231,11 @@ impl App {
 
     pub fn is_alive(&self, cell: Cell) -> bool {
         let painted = self.wet_paint.iter().rev().find(|(_, cells, _)| cells.contains(cell));
-        painted.map_or_else(|| self.frame.snapshot.layers.contains(cell), |&(_, _, alive)| alive)
+        painted.map_or_else(|| self.frame.snapshot.cells.contains(cell), |&(_, _, alive)| alive)
     }
 
     /// Shows the whole board if it has edges and is not vast beside its pattern, else the pattern.
-    pub fn fit(&mut self, closest: i32) {
+    pub fn fit(&mut self, closest: Zoom) {
         let board = self.frame.board();
         let pattern_area = board.stats.bounds.map_or(0, |bounds| bounds.size().area());
         let whole = board
@@ -199,14 +249,26 @@ impl App {
         }
     }
 
-    pub fn hold(&mut self, layers: Layers, rule: Option<Rule>) {
-        let middle = layers.bounds().map(|bounds| bounds.centre()).unwrap_or_default();
+    pub fn hold(&mut self, piece: Piece, source: Option<Rect>) {
+        let middle = piece.layers.bounds().map(|bounds| bounds.centre()).unwrap_or_default();
         self.leave_mode();
-        self.cursor = Some(self.cursor_on_screen());
-        self.mode = Mode::Stamp(Stamp { layers: layers.moved(-middle.x, -middle.y), rule });
+        self.select(None);
+        self.cursor = Some(if source.is_some() { middle } else { self.cursor_on_screen() });
         self.notify(
-            rule.map(|rule| format!("this pattern is for {rule}; placing it changes the rule")).unwrap_or_default(),
+            piece
+                .rule
+                .map(|rule| format!("this pattern is for {rule}; placing it changes the rule"))
+                .unwrap_or_default(),
         );
+        self.grip(&piece, middle, source);
+    }
+
+    /// Takes a piece in hand by one of its places.
+    fn grip(&mut self, piece: &Piece, by: Cell, source: Option<Rect>) {
+        match piece.mapped(|cell| Some(cell.moved(-by.x, -by.y))) {
+            Ok(piece) => self.mode = Mode::Stamp(Stamp { piece, source }),
+            Err(error) => self.complain(error),
+        }
     }
 
     pub fn cursor_on_screen(&self) -> Cell {
@@ -220,7 +282,7 @@ impl App {
 
     pub fn leave_mode(&mut self) -> Mode {
         if let Mode::Lesson(lesson) = &self.mode {
-            self.viewport.set_zoom(lesson.zoom_before);
+            self.viewport.zoom = lesson.zoom_before;
         }
         self.scroll = 0;
         std::mem::replace(&mut self.mode, Mode::Board)
@@ -232,11 +294,11 @@ impl App {
             Reply::Notice(text) => self.notify(text),
             Reply::Failure(text) => self.complain(text),
             Reply::FileFailure(text) => {
-                self.set_playing(false);
+                self.playback.set_playing(false);
                 self.complain(text);
             }
             Reply::StepFailure { text, was_running } => {
-                self.set_playing(self.is_playing() && !was_running);
+                self.playback.set_playing(self.is_playing() && !was_running);
                 (self.editor.failure, self.shows_step, self.scroll) = (Some(text), true, 0);
             }
             Reply::StepLoaded => {
@@ -246,7 +308,7 @@ impl App {
             Reply::Answer(answer) => self.console.show(answer),
             Reply::Lit { cells, is_pinned } => (self.lit, self.is_pinned) = (cells, is_pinned),
             Reply::Question(question, request) => {
-                self.set_playing(false);
+                self.playback.set_playing(false);
                 self.enter(Mode::Confirm(Risk::Request(question, request)));
             }
             Reply::Lesson(query, result) => {
@@ -256,7 +318,14 @@ impl App {
                     lesson.result = Some(result);
                 }
             }
-            Reply::Pasted { layers, rule } => self.hold(layers, rule),
+            Reply::Hold(piece, source) => self.hold(piece, source),
+            Reply::Advanced(piece) => {
+                if let Mode::Stamp(Stamp { source, .. }) = self.mode {
+                    self.grip(&piece, self.cursor_on_screen(), source);
+                }
+            }
+            Reply::Copied(piece) => self.copied = Some(piece),
+            Reply::Selected(Rect { min, max }) => self.select(Some(Selection { anchor: min, corner: max })),
             Reply::Clipboard(text) => self.terminal_task = Some(TerminalTask::Copy(text)),
             Reply::Done(number) => {
                 self.wet_paint.retain(|stroke| stroke.0 > number);
@@ -269,13 +338,17 @@ impl App {
         let before = std::mem::replace(&mut self.frame, frame);
         let (then, now) = (before.board().generation, self.frame.board().generation);
         if now > then {
-            self.trail.push_back((then, Arc::clone(&before.snapshot.layers)));
+            self.trail.push_back((then, Arc::clone(&before.snapshot.cells)));
         }
         let is_fresh = self.frame.is_fresh;
         self.trail.retain(|&(generation, _)| !is_fresh && generation < now && now - generation <= TRAIL_GENERATIONS);
-        if let Some(time) = self.frame.step_time {
-            self.step_time = Some(self.step_time.map_or(time, |average| (3 * average + time) / 4));
+        self.frame.advance.into_iter().for_each(|advance| self.playback.note(advance));
+        match &self.frame.populations {
+            Some(populations) => self.populations.clone_from(populations),
+            None if now < then || is_fresh => self.populations.clear(),
+            None => self.populations.extend((now > then).then_some(self.frame.board().stats.population)),
         }
+        self.populations.drain(..self.populations.len().saturating_sub(CHARTED_FRAMES));
         if now != then && !self.is_pinned {
             self.lit = CellSet::EMPTY;
         }
@@ -286,7 +359,7 @@ impl App {
             lesson.is_stale = true;
         }
         match self.frame.board().stats.bounds {
-            _ if is_fresh => self.fit(self.viewport.zoom().min(0)),
+            _ if is_fresh => self.fit(if self.viewport.is_paintable() { self.viewport.zoom } else { Zoom::USUAL }),
             Some(bounds) if self.is_following => self.viewport.follow(bounds),
             _ => {}
         }
@@ -294,7 +367,6 @@ impl App {
 
     /// Does what is due by the clock. Says whether the screen has changed.
     pub fn tick(&mut self) -> bool {
-        let now = Instant::now();
         if let (Mode::Lesson(lesson), false) = (&mut self.mode, self.worker.is_busy()) {
             let query = lesson.page.query(self.frame.step(), self.viewport.window());
             if std::mem::take(&mut lesson.is_stale) || query != lesson.query {
@@ -302,15 +374,10 @@ impl App {
                 query.into_iter().for_each(|query| _ = self.worker.send(Request::Lesson(query)));
             }
         }
-        if let Some(Run { due, has_begun }) = self.run.filter(|run| run.due <= now && !self.worker.is_busy()) {
-            let most = SPEEDS.get(self.speed).map_or(u64::MAX, |speed| speed.div_ceil(FRAMES_PER_SECOND));
-            let interval =
-                Duration::from_secs(1) / SPEEDS.get(self.speed).map_or(FRAMES_PER_SECOND, |speed| speed / most) as u32;
-            // A frame that was late is made up for, but not a backlog.
-            self.run = Some(Run { due: (due + interval).max(now), has_begun: true });
-            let time = Duration::from_millis(if most == u64::MAX { 30 } else { 15 });
-            self.worker.send(Request::Advance { most, time, continues: has_begun });
+        if !self.worker.is_busy() {
+            self.playback.request().into_iter().for_each(|request| _ = self.worker.send(request));
         }
+        let has_new_count = self.shows_step && self.counter.follow(&self.frame.snapshot);
         let saved_step = self.editor.poll(self.frame.step());
         let is_unreadable = matches!(saved_step, Some(Err(_)));
         match saved_step {
@@ -320,15 +387,15 @@ impl App {
         }
         self.message.take_if(|message| !message.is_failure && message.since.elapsed() > NOTICE_TIME).is_some()
             || is_unreadable
+            || has_new_count
     }
 
     /// How long the main loop may wait for a key before something else needs it.
     pub fn patience(&self) -> Duration {
         let idle = Duration::from_millis(100);
-        match self.run {
-            _ if self.worker.is_busy() => Duration::from_millis(1),
-            Some(run) => run.due.saturating_duration_since(Instant::now()).min(idle),
-            None => idle,
+        match self.worker.busy_time() {
+            Duration::ZERO => self.playback.time_to_next().unwrap_or(idle).min(idle),
+            busy => (busy / 10).clamp(Duration::from_millis(1), idle / 10),
         }
     }
 }

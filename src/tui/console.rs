@@ -6,6 +6,13 @@ use super::worker::{Answer, Rows};
 use crate::lexer;
 use crate::table::{Layout, shown};
 
+pub const WELCOME: &str = "\
+Ask the live board anything, or change it. Rows with x and y light up.
+  FROM neighbour_counts WHERE n = 3 AND NOT alive
+  SELECT name, count(*) FROM objects GROUP BY name
+  DELETE FROM cells WHERE x < 10
+  SHOW TABLES";
+
 #[derive(Default)]
 pub struct Console {
     pub input: TextArea<'static>,
@@ -54,6 +61,17 @@ impl TextTable {
 }
 
 impl Console {
+    /// Its title, its answer and its input.
+    pub fn rows_wanted(&self, width: u16) -> u16 {
+        let wrapped = |text: &str| text.lines().map(|line| 1 + line.len() / usize::from(width.max(12) - 10)).sum();
+        let answer = match &self.shown {
+            Shown::Welcome => wrapped(WELCOME),
+            Shown::Table(table) => 2 + table.lines.len(),
+            Shown::Did(text) | Shown::Failed(text) => wrapped(text),
+        };
+        (1 + answer + self.input.lines().len()).min(1000) as u16
+    }
+
     fn text(&self) -> String {
         self.input.lines().join("\n")
     }

@@ -2,11 +2,15 @@
 
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
+use super::worker::Build;
+use crate::geometry::Turn;
+
 /// What has the keyboard.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Scope {
     Board,
     Stamp,
+    Selection,
     Console,
     Menu,
     Lesson,
@@ -19,6 +23,7 @@ impl Scope {
         match self {
             Scope::Board => "The board",
             Scope::Stamp => "Placing a pattern",
+            Scope::Selection => "A selection",
             Scope::Console => "The SQL console",
             Scope::Menu => "Menus",
             Scope::Lesson => "How it works",
@@ -29,7 +34,7 @@ impl Scope {
 
     /// Whether keys that mean nothing here still act on the board, instead of being typed.
     fn lets_through(self) -> bool {
-        matches!(self, Scope::Stamp | Scope::Lesson)
+        matches!(self, Scope::Stamp | Scope::Selection | Scope::Lesson)
     }
 }
 
@@ -39,10 +44,13 @@ pub enum Intent {
     Step,
     StepBack,
     GoTo,
-    Speed(isize),
+    /// Faster, or slower.
+    Speed(bool),
+    SqlOnly,
     Move(i64, i64),
     Pan(i64, i64),
-    Zoom(i32),
+    /// Out, or in.
+    Zoom(bool),
     Fit,
     Follow,
     Trail,
@@ -76,8 +84,12 @@ pub enum Intent {
     ScrollSideways(isize),
     NewLine,
     Pin,
-    Rotate,
-    Flip,
+    Select,
+    SelectAll,
+    Paste,
+    /// Done to the selection, or to the piece in hand.
+    Build(Build),
+    Complete,
 }
 
 pub struct Binding {
@@ -100,7 +112,7 @@ const fn bind(
 #[rustfmt::skip]
 pub const BINDINGS: &[Binding] = {
     use Intent::*;
-    use Scope as S;
+    use {super::worker::Build as B, Scope as S};
     &[
         bind(S::Board, &[("Space", PlayPause)], "play", "play or pause"),
         bind(S::Board, &[("n", Step)], "step", "one generation on"),
@@ -114,14 +126,18 @@ pub const BINDINGS: &[Binding] = {
         bind(S::Board, &[("PgUp", Scroll(-1)), ("PgDn", Scroll(1))], "", "scroll it"),
         bind(S::Board, &[("b", StepBack)], "back", "one generation back"),
         bind(S::Board, &[("g", GoTo)], "", "go to a generation"),
-        bind(S::Board, &[("[", Speed(-1)), ("]", Speed(1))], "speed", "slower, faster"),
-        bind(S::Board, &[("-", Zoom(1)), ("+", Zoom(-1)), ("=", Zoom(-1))], "zoom", "zoom out, in"),
+        bind(S::Board, &[("[", Speed(false)), ("]", Speed(true))], "speed", "slower, faster"),
+        bind(S::Board, &[("S", SqlOnly)], "", "only SQL, or native too"),
+        bind(S::Board, &[("-", Zoom(true)), ("+", Zoom(false)), ("=", Zoom(false))], "zoom", "zoom out, in"),
         bind(S::Board, &[("←", Move(-1, 0)), ("↓", Move(0, 1)), ("↑", Move(0, -1)), ("→", Move(1, 0))], "", "cursor; playing, pan"),
         bind(S::Board, &[("h", Move(-1, 0)), ("j", Move(0, 1)), ("k", Move(0, -1)), ("l", Move(1, 0))], "", "the same"),
         bind(S::Board, &[("H", Pan(-1, 0)), ("J", Pan(0, 1)), ("K", Pan(0, -1)), ("L", Pan(1, 0))], "", "pan"),
         bind(S::Board, &[("f", Fit)], "fit", "fit the pattern"),
         bind(S::Board, &[("F", Follow)], "", "keep following it"),
         bind(S::Board, &[("Enter", Toggle), ("x", Toggle)], "", "toggle the cursor's cell"),
+        bind(S::Board, &[("v", Select)], "select", "select a rectangle"),
+        bind(S::Board, &[("V", SelectAll)], "", "select everything"),
+        bind(S::Board, &[("P", Paste)], "", "paste what was copied"),
         bind(S::Board, &[("u", Undo)], "undo", "undo"),
         bind(S::Board, &[("U", Redo), ("Ctrl-R", Redo)], "", "redo"),
         bind(S::Board, &[("c", Clear)], "clear", "clear the board"),
@@ -137,9 +153,20 @@ pub const BINDINGS: &[Binding] = {
         bind(S::Board, &[("Ctrl-C", Abort)], "", "quit; twice, at any cost"),
         bind(S::Board, &[("Ctrl-Z", Suspend)], "", "suspend"),
         bind(S::Stamp, &[("Enter", Accept)], "place", "place it; so does a click"),
-        bind(S::Stamp, &[("r", Rotate)], "rotate", "rotate it"),
-        bind(S::Stamp, &[("f", Flip)], "flip", "flip it"),
+        bind(S::Stamp, &[("r", Build(B::Turn(Turn::CLOCKWISE)))], "rotate", "rotate it"),
+        bind(S::Stamp, &[("f", Build(B::Turn(Turn::FlipX))), ("F", Build(B::Turn(Turn::FlipY)))], "flip", "flip it across, or down"),
+        bind(S::Stamp, &[("n", Build(B::Advance))], "advance", "advance it alone"),
         bind(S::Stamp, &[("Esc", Escape)], "cancel", "put it away"),
+        bind(S::Selection, &[("y", Build(B::Copy))], "copy", "copy it, also as RLE"),
+        bind(S::Selection, &[("d", Build(B::Cut))], "cut", "cut it"),
+        bind(S::Selection, &[("m", Build(B::Lift))], "move", "move it"),
+        bind(S::Selection, &[("r", Build(B::Turn(Turn::CLOCKWISE)))], "rotate", "rotate it"),
+        bind(S::Selection, &[("f", Build(B::Turn(Turn::FlipX))), ("F", Build(B::Turn(Turn::FlipY)))], "flip", "flip it across, or down"),
+        bind(S::Selection, &[("n", Build(B::Advance))], "advance", "advance it alone"),
+        bind(S::Selection, &[("i", Build(B::Identify))], "identify", "identify it"),
+        bind(S::Selection, &[("c", Build(B::Erase)), ("C", Build(B::EraseOutside))], "erase", "erase inside, outside"),
+        bind(S::Selection, &[("R", Build(B::Fill))], "fill", "fill it at random"),
+        bind(S::Selection, &[("Esc", Select), ("v", Select)], "drop", "drop the selection"),
         bind(S::Console, &[("Enter", Accept)], "run", "run a finished statement"),
         bind(S::Console, &[("Esc", Escape)], "stop or close", "interrupt, else close"),
         bind(S::Console, &[("Ctrl-P", Pin)], "pin", "pin or unpin the lit query"),
@@ -154,6 +181,7 @@ pub const BINDINGS: &[Binding] = {
         bind(S::Lesson, &[("←", Next(-1)), ("→", Next(1))], "page", "turn the page"),
         bind(S::Lesson, &[("Esc", Escape), ("i", Escape)], "close", "close"),
         bind(S::Prompt, &[("Enter", Accept)], "go ahead", "go ahead"),
+        bind(S::Prompt, &[("Tab", Complete)], "complete", "complete the path"),
         bind(S::Prompt, &[("Esc", Escape)], "cancel", "cancel"),
         bind(S::Help, &[("↑", Scroll(-1)), ("↓", Scroll(1)), ("PgUp", Scroll(-1)), ("PgDn", Scroll(1))], "scroll", "scroll"),
         bind(S::Help, &[("Esc", Escape), ("?", Escape), ("q", Escape)], "close", "close"),
@@ -161,9 +189,10 @@ pub const BINDINGS: &[Binding] = {
 };
 
 /// What the mouse and the clipboard do.
-pub const GESTURES: [(&str, &str); 5] = [
+pub const GESTURES: [(&str, &str); 6] = [
     ("click, drag", "toggle cells, paint"),
     ("right click", "toggle the lower cell"),
+    ("Ctrl-drag", "select; so does Alt-drag"),
     ("right drag", "pan"),
     ("wheel", "zoom at the pointer"),
     ("paste", "place pasted RLE"),

@@ -5,6 +5,7 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 
 use super::theme::Role;
+use super::viewport::Zoom;
 use super::worker::Rows;
 use crate::geometry::{Cell, Layers, Rect};
 use crate::lexer;
@@ -29,7 +30,7 @@ pub struct Lesson {
     pub is_stale: bool,
     pub result: Option<Result<Rows, String>>,
     /// To go back to afterwards: digits need large cells.
-    pub zoom_before: i32,
+    pub zoom_before: Zoom,
 }
 
 /// A character to draw on a cell.
@@ -94,7 +95,7 @@ impl Page {
     }
 
     pub fn marks(self, rows: &Rows, layers: &Layers, window: Rect) -> Marks {
-        let on_screen = || layers.iter().flat_map(|(_, cells)| cells.words_in(window)).flat_map(|word| word.squares(0));
+        let on_screen = || layers.iter().flat_map(|(_, cells)| cells.words_in(window)).flat_map(|word| word.cells());
         let places = || rows.places().into_iter().flatten();
         match self {
             Page::Cells => places().map(|(cell, _)| (cell, ('•', Role::Text))).collect(),

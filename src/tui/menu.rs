@@ -1,14 +1,20 @@
 //! The searchable menus of patterns and of rules.
 
+use std::path::PathBuf;
+
 use ratatui_textarea::TextArea;
 
-use crate::geometry::CellSet;
 use crate::pattern::library::PATTERNS;
+use crate::pattern::{self, Capacity, Cells, Contents, Folders};
 use crate::rule::{NAMED_RULES, RuleSpec};
+
+/// A larger file is not read just to show it, which would hold up the keys.
+const PREVIEWED_BYTES: u64 = 300_000;
 
 #[derive(Clone)]
 pub enum Choice {
-    Pattern(CellSet),
+    /// A built-in name, a file or an apgcode.
+    Pattern(PathBuf),
     Rule(RuleSpec),
 }
 
@@ -23,17 +29,39 @@ pub struct Menu {
     pub title: &'static str,
     pub search: TextArea<'static>,
     items: Vec<Item>,
-    selected: usize,
+    /// Makes an item of what has been typed, or says why it is none.
+    typed_item: fn(&str) -> anyhow::Result<Item>,
+    /// The items that the search finds, those named by it first.
+    pub found: Vec<Item>,
+    pub selected: usize,
+    /// The selected pattern's cells, and what its file says.
+    pub preview: Option<(Cells, String)>,
 }
 
 impl Menu {
-    pub fn patterns() -> Self {
-        let items = PATTERNS.iter().map(|pattern| Item {
-            name: pattern.name.to_string(),
-            about: pattern.description(),
-            choice: Choice::Pattern(pattern.cells()),
-        });
-        Self { title: "Patterns", search: TextArea::default(), items: items.collect(), selected: 0 }
+    fn new(title: &'static str, items: Vec<Item>, typed_item: fn(&str) -> anyhow::Result<Item>) -> Self {
+        let mut menu = Self {
+            title,
+            search: TextArea::default(),
+            items,
+            typed_item,
+            found: Vec::new(),
+            selected: 0,
+            preview: None,
+        };
+        menu.select_first();
+        menu
+    }
+
+    pub fn patterns(folders: &Folders) -> Self {
+        let item = |name: &str, about, path| Item { name: name.to_string(), about, choice: Choice::Pattern(path) };
+        let built_in = PATTERNS.iter().map(|pattern| item(pattern.name, pattern.description(), pattern.name.into()));
+        let files = folders.0.iter().map(|(name, path)| item(name, path.display().to_string(), path.clone()));
+        Self::new("Patterns: search, or type an apgcode such as xq4_153", built_in.chain(files).collect(), |typed| {
+            anyhow::ensure!(pattern::apgcode::is_one(typed), "Nothing matches.");
+            pattern::apgcode::read(typed)?;
+            Ok(Item { name: typed.to_string(), about: "As typed.".to_string(), choice: Choice::Pattern(typed.into()) })
+        })
     }
 
     pub fn rules() -> Self {
@@ -44,54 +72,49 @@ impl Menu {
                 choice: Choice::Rule(notation.parse().ok()?),
             })
         });
-        Self {
-            title: "Rules: search, or type one such as B36/S23",
-            search: TextArea::default(),
-            items: items.collect(),
-            selected: 0,
-        }
+        Self::new("Rules: search, or type one such as B36/S23", items.collect(), |typed| {
+            let spec: RuleSpec = typed.parse()?;
+            Ok(Item { name: typed.to_string(), about: format!("{}: as typed.", spec.rule), choice: Choice::Rule(spec) })
+        })
     }
 
-    /// The items that the search finds, those named by it first. A typed rule is an item too.
-    pub fn found(&self) -> Vec<Item> {
-        let typed = self.search.lines().concat();
-        let wanted = typed.trim().to_lowercase();
-        let has = |text: &str| text.to_lowercase().contains(&wanted);
-        let mut found: Vec<_> = self.items.iter().filter(|item| has(&item.name) || has(&item.about)).cloned().collect();
-        found.sort_by_key(|item| (!item.name.to_lowercase().starts_with(&wanted), !has(&item.name)));
-        if matches!(self.items[0].choice, Choice::Rule(_))
-            && let Ok(spec) = typed.parse::<RuleSpec>()
-            && !found.first().is_some_and(|first| matches!(first.choice, Choice::Rule(known) if known == spec))
-        {
-            found.insert(
-                0,
-                Item { name: typed, about: format!("{}: as typed.", spec.rule), choice: Choice::Rule(spec) },
-            );
-        }
-        found
+    fn typed(&self) -> String {
+        self.search.lines().concat().trim().to_string()
     }
 
     /// Why nothing is found.
     pub fn excuse(&self) -> String {
-        let refusal = self
-            .search
-            .lines()
-            .concat()
-            .parse::<RuleSpec>()
-            .err()
-            .filter(|_| matches!(self.items[0].choice, Choice::Rule(_)));
-        refusal.map_or("Nothing matches.".to_string(), |error| format!("{error:#}"))
+        (self.typed_item)(&self.typed()).err().map(|error| format!("{error:#}")).unwrap_or_default()
     }
 
-    pub fn selected(&self) -> usize {
-        self.selected
+    pub fn chosen(&self) -> Option<&Item> {
+        self.found.get(self.selected)
     }
 
     pub fn select_next(&mut self, steps: isize) {
-        self.selected = self.selected.saturating_add_signed(steps).min(self.found().len().saturating_sub(1));
+        self.selected = self.selected.saturating_add_signed(steps).min(self.found.len().saturating_sub(1));
+        self.preview = self.chosen().and_then(preview);
     }
 
+    /// Searches again.
     pub fn select_first(&mut self) {
-        self.selected = 0;
+        let wanted = self.typed().to_lowercase();
+        let has = |text: &str| text.to_lowercase().contains(&wanted);
+        self.found = self.items.iter().filter(|item| has(&item.name) || has(&item.about)).cloned().collect();
+        self.found.sort_by_cached_key(|item| (!item.name.to_lowercase().starts_with(&wanted), !has(&item.name)));
+        let is_new = |typed: &Item| match (&typed.choice, self.found.first().map(|first| &first.choice)) {
+            (Choice::Rule(typed), Some(Choice::Rule(first))) => typed != first,
+            _ => true,
+        };
+        let typed = (self.typed_item)(&self.typed()).ok().filter(is_new);
+        self.found.splice(..0, typed);
+        self.select_next(isize::MIN);
     }
+}
+
+fn preview(item: &Item) -> Option<(Cells, String)> {
+    let Choice::Pattern(path) = &item.choice else { return None };
+    let is_small = path.metadata().map_or(true, |about| about.len() <= PREVIEWED_BYTES);
+    let Contents::Draft(draft) = is_small.then(|| pattern::read(path, Capacity::Table).ok())?? else { return None };
+    Some((draft.cells, draft.notes.comments().join(" ")))
 }

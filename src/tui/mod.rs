@@ -3,11 +3,14 @@
 
 mod actions;
 mod app;
+mod building;
 mod console;
+mod counter;
 mod draw;
 mod keys;
 mod lesson;
 mod menu;
+mod playback;
 mod pointer;
 mod rescue;
 mod step_editor;
@@ -16,7 +19,9 @@ mod theme;
 mod viewport;
 mod worker;
 
+use std::collections::VecDeque;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
@@ -27,12 +32,16 @@ use crate::cancel::{Cancel, Interrupted};
 use crate::geometry::Size;
 use crate::simulation::{Edit, Simulation};
 use app::{App, TerminalTask};
+pub use playback::DEFAULT_SPEED;
 pub use terminal::Terminal;
 use theme::Theme;
+use viewport::Zoom;
 use worker::{Reply, Request, Worker};
 
 pub struct Settings {
     pub is_paused: bool,
+    /// In generations a second.
+    pub speed: u64,
     /// `None` guesses from the environment.
     pub is_light: Option<bool>,
     /// Where unsaved work goes if the viewer is ended from outside.
@@ -62,14 +71,16 @@ pub fn window_size() -> Result<Size> {
 
 /// Runs until the user quits, a signal ends it or the terminal closes.
 pub fn run(simulation: Simulation, mut notices: Vec<String>, signals: &Signals, settings: Settings) -> Result<()> {
+    let (folders, is_sql_only) = (Arc::clone(&simulation.folders), simulation.is_sql_only);
     let (worker, frame) = Worker::start(simulation)?;
     let mut theme = Theme::from_environment();
     theme.is_light = settings.is_light.unwrap_or(theme.is_light);
     let mut app = App::new(worker, frame, theme);
     app.viewport.area = draw::Panes::of(&app, screen()?).board;
-    app.fit(0);
+    (app.folders, app.is_sql_only, app.playback) = (folders, is_sql_only, playback::Playback::new(settings.speed));
+    app.fit(Zoom::USUAL);
     app.shows_step = draw::has_room_for_step(&app);
-    app.set_playing(!settings.is_paused);
+    app.playback.set_playing(!settings.is_paused);
     notices.extend(settings.rescue_directory.as_deref().and_then(rescue::notice));
     app.notify(notices.join("; "));
 
@@ -86,7 +97,7 @@ pub fn run(simulation: Simulation, mut notices: Vec<String>, signals: &Signals, 
 
 /// Fails if the viewer was ended from outside. The user's own Ctrl-C is the inner error.
 fn interact(app: &mut App, terminal: &mut Terminal, signals: &Signals) -> Result<Result<(), Interrupted>> {
-    let mut is_stale = true;
+    let (mut is_stale, mut was_busy, mut typed_ahead) = (true, false, VecDeque::new());
     loop {
         signals.end.check()?;
         if signals.suspend.is_set() {
@@ -97,7 +108,13 @@ fn interact(app: &mut App, terminal: &mut Terminal, signals: &Signals) -> Result
             is_stale |= !matches!(reply, Reply::Done(_)) || !app.wet_paint.is_empty() || app.console.running.is_some();
             app.receive(reply);
         }
-        is_stale |= app.terminal_task.is_some();
+        while app.terminal_task.is_none()
+            && !app.is_waiting()
+            && let Some(event) = typed_ahead.pop_front()
+        {
+            is_stale |= take(app, event);
+        }
+        is_stale |= app.terminal_task.is_some() || std::mem::replace(&mut was_busy, app.is_busy()) != was_busy;
         match app.terminal_task.take() {
             Some(TerminalTask::Quit) => return Ok(Ok(())),
             Some(TerminalTask::Abort) => return Ok(Err(Interrupted)),
@@ -105,7 +122,7 @@ fn interact(app: &mut App, terminal: &mut Terminal, signals: &Signals) -> Result
             Some(TerminalTask::EditStep) => edit_step(app, terminal),
             Some(TerminalTask::Copy(text)) => {
                 terminal.copy(&text)?;
-                app.notify("copied the board as RLE, if the terminal lets programs set the clipboard");
+                app.notify("copied; it is on the clipboard as RLE, if the terminal lets programs set that");
             }
             None => {}
         }
@@ -121,7 +138,11 @@ fn interact(app: &mut App, terminal: &mut Terminal, signals: &Signals) -> Result
             && first.is_none_or(|first: Instant| first.elapsed().as_millis() < 15)
             && let Some(event) = terminal.event(patience)?
         {
-            is_stale |= take(app, event);
+            if app.is_waiting() || !typed_ahead.is_empty() {
+                typed_ahead.push_back(event);
+            } else {
+                is_stale |= take(app, event);
+            }
             (patience, first) = (Duration::ZERO, first.or(Some(Instant::now())));
         }
     }
@@ -140,10 +161,10 @@ fn take(app: &mut App, event: Event) -> bool {
 
 fn edit_step(app: &mut App, terminal: &mut Terminal) {
     let was_playing = app.is_playing();
-    app.set_playing(false);
+    app.playback.set_playing(false);
     match app.editor.edit(app.frame.step(), terminal) {
         Ok(step) => step.into_iter().for_each(|step| _ = app.worker.send(Request::Edit(Edit::Step(step)))),
         Err(error) => app.complain(format!("{error:#}")),
     }
-    app.set_playing(was_playing);
+    app.playback.set_playing(was_playing);
 }

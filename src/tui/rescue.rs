@@ -15,6 +15,7 @@ pub fn keep(simulation: &mut Simulation, draft: Option<&str>, directory: &Path) 
     let path = |extension| directory.join(format!("rescued-{seconds}-{}.{extension}", std::process::id()));
     draft.map(|draft| fs::write(path("sql"), draft)).transpose()?;
     if simulation.has_unsaved_edits || simulation.state().has_unsaved_tables {
+        simulation.store()?;
         simulation.read(|db, _| BoardFile::write_copy(db, &path("duckdb")))?;
     }
     Ok(())

@@ -1,6 +1,7 @@
 //! Each built-in pattern does what its line says.
 
 use ducklife::geometry::CellSet;
+use ducklife::pattern::Pattern;
 use ducklife::pattern::library::PATTERNS;
 
 use crate::support::*;
@@ -21,8 +22,14 @@ fn every_description_is_true() {
         } else if let Some(period) = number("oscillator of period ") {
             assert_eq!((1..=period).find(|_| simulation.run(1) == start), Some(period), "{line}");
         } else if let (Some(distance), Some(period)) = (number("spaceship: "), number("every ")) {
-            let down = if line.contains("diagonally") { distance } else { 0 };
-            assert_eq!(simulation.run(period), start.moved(distance as i64, down as i64), "{line}");
+            let (right, down) = if line.contains(" up ") { (0, -1) } else { (1, line.contains("diagonally").into()) };
+            assert_eq!(simulation.run(period), start.moved(right * distance as i64, down * distance as i64), "{line}");
+        } else if line.contains("reflector") {
+            let [later, last] = [100, 4].map(|generations| simulation.run(generations));
+            let (glider, turned) = (start.without(&later), later.without(&start));
+            let alone = cells_of(&jumped(Pattern::of(glider.clone()), 4, &Default::default()));
+            assert_eq!((glider.population(), alone), (5, glider.moved(1, -1)));
+            assert_eq!((turned.population(), last.without(&start)), (5, turned.moved(1, 1)));
         } else if let Some(period) = number("new glider every ") {
             let later = simulation.run(3 * period);
             assert_eq!((start.without(&later), later.population()), (CellSet::EMPTY, start.population() + 3 * 5));

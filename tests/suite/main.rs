@@ -1,6 +1,7 @@
 //! All integration tests, in one program so that they are linked once.
 
 mod analysis;
+mod building;
 mod commands;
 mod custom_steps;
 mod docs;
@@ -11,6 +12,7 @@ mod library;
 mod lifewiki;
 mod naive;
 mod native;
+mod play;
 mod prebuilt;
 mod pty;
 mod queries;

@@ -137,7 +137,7 @@ fn populations_and_places_stay_exact_beyond_any_table() {
         sandbox.ok("ducklife jump gun.mc -g 30 --json"),
         r#""generation":3000000000000030,"population":500000000000041,"#,
     );
-    sandbox.fails("ducklife run gun.mc", 1, "100 million");
+    sandbox.fails("ducklife run gun.mc -g 1", 1, "100 million");
     sandbox.fails("ducklife jump gun.mc -o gun.rle", 1, "macrocell");
     sandbox.fails("ducklife jump lwss -g 9e18", 1, "past coordinate");
     sandbox.fails("ducklife jump gun.mc -g 9223372036854775807", 1, "2^63");

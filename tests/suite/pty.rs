@@ -123,5 +123,5 @@ impl Drop for Pty {
 /// The number after a word of the status line, such as `gen`.
 pub fn status(screen: &vt100::Screen, word: &str) -> Option<u64> {
     let line = screen.rows(0, screen.size().1.get()).find(|line| line.starts_with(" gen "))?;
-    line.split_whitespace().skip_while(|&found| found != word).nth(1)?.parse().ok()
+    line.split_whitespace().skip_while(|&found| found != word).nth(1)?.replace(',', "").parse().ok()
 }

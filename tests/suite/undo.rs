@@ -154,7 +154,7 @@ proptest! {
             travels += usize::from(model.follow(action, &mut simulation));
             let Entry { case, timeline, .. } = model.now();
             prop_assert_eq!((&simulation.cells(), simulation.board().rule), (&case.cells, case.rule), "{:?}", action);
-            prop_assert_eq!(&simulation.snapshot().unwrap().layers.merged().into_owned(), &case.cells);
+            prop_assert_eq!(&simulation.snapshot().unwrap().cells.layers(ducklife::pattern::Capacity::Table).unwrap().merged().into_owned(), &case.cells);
             prop_assert_eq!(simulation.ask("FROM stats ORDER BY generation"), stats_of(timeline.values().cloned()));
             if records {
                 let rows = timeline.iter().flat_map(|(at, cells)| cells.iter().map(move |cell| format!("{at},{},{}", cell.x, cell.y)));

@@ -11,6 +11,7 @@ use crate::db::query::statement;
 use crate::db::tables::catalog;
 use crate::lexer;
 use crate::pattern::{Destination, Overrides, Pattern};
+use crate::picture::Framing;
 use crate::simulation::{Edit, Export, Source, export};
 use crate::step::Step;
 use crate::text::{expand_path, nearest, parse_count, printable};
@@ -79,10 +80,10 @@ fn jump(session: &mut Session, count: &str) -> Result<()> {
 fn show(session: &mut Session, query: &str) -> Result<()> {
     let [only] = lexer::statements(query)[..] else {
         ensure!(query.is_empty(), ".show takes one query");
-        return print(drawing(Export::Table(&mut session.simulation))?);
+        return print(drawing(Export::Table(&mut session.simulation), Framing::default())?);
     };
     let cells = session.simulation.query(|db| statement::places(db, only.text))?;
-    print(drawing(Export::Pattern(&Pattern::of(cells), None))?)
+    print(drawing(Export::Pattern(&Pattern::of(cells), None), Framing::default())?)
 }
 
 fn load(session: &mut Session, name: &str) -> Result<()> {
@@ -94,7 +95,13 @@ fn load(session: &mut Session, name: &str) -> Result<()> {
 }
 
 fn save(session: &mut Session, name: &str) -> Result<()> {
-    export(Export::Table(&mut session.simulation), &Destination::new(&expand_path(name))?, &session.cancel).map(note)
+    export(
+        Export::Table(&mut session.simulation),
+        &Destination::new(&expand_path(name))?,
+        Framing::default(),
+        &session.cancel,
+    )
+    .map(note)
 }
 
 fn rule(session: &mut Session, rule: &str) -> Result<()> {

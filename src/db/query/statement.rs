@@ -47,6 +47,11 @@ pub fn read(db: &Connection, statement: &str, sink: &mut dyn Sink) -> Result<boo
     Ok(true)
 }
 
+/// Fails if a statement names what does not exist, or has another mistake that shows without running it.
+pub fn check_binds(db: &Connection, statement: &str) -> Result<()> {
+    db.raw().prepare(statement).map(drop).map_err(|error| locate_in(statement.into(), statement, error))
+}
+
 /// The result of a statement that may have written, which is held back until that has been committed.
 #[derive(Default)]
 pub struct Written {

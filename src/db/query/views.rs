@@ -12,10 +12,12 @@ pub fn neighbour_counts(board: &Board, schema: &str) -> String {
     filled!("neighbour_counts.sql", schema = schema, is_alive = if has_fading_cells { "state = 1" } else { "true" })
 }
 
-/// The statements that make the views. `rule` is the one that `objects` follows, or why there is none.
-pub fn definitions(board: &Board, rule: Result<Rule>) -> String {
+/// The statements that make the views. `rule` is the one that `objects` follows, or why there is none, and
+/// `selected` is the condition for `selection`.
+pub fn definitions(board: &Board, rule: Result<Rule>, selected: &str) -> String {
     let views = filled!(
         "views.sql",
+        selected = selected,
         history = if board.is_recording { "life.main.history" } else { "memory.main.history" },
         neighbour_counts = neighbour_counts(board, "life.main."),
         rule = match rule {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
-use duckdb::arrow::array::{ArrayRef, AsArray, Int32Array, RecordBatch};
+use duckdb::arrow::array::{ArrayRef, AsArray, Int32Array, Int64Array, RecordBatch};
 use duckdb::arrow::datatypes::{Int32Type, UInt8Type};
 
 use super::board::{Board, CellsTable, INTEGERS, Stats};
@@ -80,16 +80,20 @@ pub fn clear(tx: &Transaction, board: &mut Board) -> Result<()> {
 
 /// Adds cells at places that are empty, in the states of their layers.
 pub fn add(tx: &Transaction, board: &mut Board, layers: &Layers) -> Result<()> {
-    let bounds = [board.stats.bounds, layers.bounds()].into_iter().flatten().reduce(Rect::union);
-    board.stats = Stats { population: board.stats.population + layers.population(), bounds };
-    board.check_fits(board.stats)?;
-    append(tx, ("life", "cells"), layers)
+    count_in(board, layers).and_then(|()| append(tx, layers))
 }
 
-fn append(tx: &Transaction, table: (&str, &str), layers: &Layers) -> Result<()> {
+/// Adds to the board's stats cells that are about to be written at places that are empty.
+pub fn count_in(board: &mut Board, layers: &Layers) -> Result<()> {
+    let bounds = [board.stats.bounds, layers.bounds()].into_iter().flatten().reduce(Rect::union);
+    board.stats = Stats { population: board.stats.population + layers.population(), bounds };
+    board.check_fits(board.stats)
+}
+
+fn append(tx: &Transaction, layers: &Layers) -> Result<()> {
     let columns = &["x", "y", "state"][..if layers.highest() > 1 { 3 } else { 2 }];
     let batch = |state: u8, words: &[Word]| {
-        let cells = words.iter().flat_map(|word| word.squares(0));
+        let cells = words.iter().flat_map(|word| word.cells());
         let (xs, ys): (Vec<i32>, Vec<i32>) = cells.map(|cell| (cell.x as i32, cell.y as i32)).unzip();
         let states = vec![state.into(); xs.len() * (columns.len() - 2)];
         let arrays = [xs, ys, states].map(|values| Arc::new(Int32Array::from(values)) as ArrayRef);
@@ -97,22 +101,35 @@ fn append(tx: &Transaction, table: (&str, &str), layers: &Layers) -> Result<()> 
     };
     let batches =
         layers.iter().flat_map(|(state, cells)| cells.words().chunks(4096).map(move |words| batch(state, words)));
-    tx.append(table, columns, batches)
+    tx.append(("life", "cells"), columns, batches)
 }
 
-/// Costs what lies around `places`, unless they are on the rim of the board's bounds.
+/// A table of places that may lie beyond INTEGER.
+pub fn create_temporary(tx: &Transaction, name: &str, layers: &Layers) -> Result<()> {
+    tx.run(&format!("CREATE OR REPLACE TEMP TABLE {name} (x BIGINT, y BIGINT)"))?;
+    let (xs, ys): (Vec<_>, Vec<_>) = layers.merged().iter().map(|cell| (cell.x, cell.y)).unzip();
+    let batch = RecordBatch::try_from_iter(
+        [("x", xs), ("y", ys)].map(|(name, at)| (name, Arc::new(Int64Array::from(at)) as ArrayRef)),
+    )?;
+    tx.append(("temp", name), &["x", "y"], [batch].into_iter())
+}
+
 pub fn erase(tx: &Transaction, board: &mut Board, places: &CellSet) -> Result<()> {
     let places = places.cropped(INTEGERS);
-    let Some(window) = places.bounds() else { return Ok(()) };
-    let delete = format!("DELETE FROM life.main.cells WHERE {}", within(window));
-    let erased = if window.size().area() == places.population().into() {
-        tx.run_again(&delete)?
-    } else {
-        tx.run("CREATE OR REPLACE TEMP TABLE ducklife_rows (x INTEGER, y INTEGER)")?;
-        append(tx, ("temp", "ducklife_rows"), &places.into())?;
-        let erased = tx.run_again(&format!("{delete} AND (x, y) IN (FROM temp.main.ducklife_rows)"))?;
-        tx.run("DROP TABLE temp.main.ducklife_rows").map(|()| erased)?
-    };
+    match places.bounds() {
+        None => Ok(()),
+        Some(window) if window.size().area() == places.population().into() => erase_where(tx, board, window, "true"),
+        Some(window) => {
+            create_temporary(tx, "ducklife_rows", &places.into())?;
+            erase_where(tx, board, window, "(x, y) IN (FROM temp.main.ducklife_rows)")?;
+            tx.run("DROP TABLE temp.main.ducklife_rows")
+        }
+    }
+}
+
+/// Costs what lies in `window`, unless that reaches the rim of the board's bounds.
+pub fn erase_where(tx: &Transaction, board: &mut Board, window: Rect, condition: &str) -> Result<()> {
+    let erased = tx.run_again(&format!("DELETE FROM life.main.cells WHERE {} AND {condition}", within(window)))?;
     board.stats.population -= erased as u64;
     if erased > 0 && board.stats.bounds.is_none_or(|bounds| bounds.margin_around(window) <= 0) {
         board.stats =

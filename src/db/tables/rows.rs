@@ -1,7 +1,9 @@
 //! Rows of one of the board's tables, kept outside DuckDB so that undo can put them back.
 
+use std::sync::Arc;
+
 use anyhow::Result;
-use duckdb::arrow::array::{AsArray, BooleanArray, RecordBatch};
+use duckdb::arrow::array::{AsArray, BooleanArray, Int32Array, RecordBatch};
 use duckdb::arrow::compute::filter_record_batch;
 use duckdb::arrow::datatypes::Int32Type;
 
@@ -25,11 +27,30 @@ impl Rows {
         Ok(Rows { table, columns, batches })
     }
 
+    /// Where x and y are among the columns, in rows of `cells`.
+    fn coordinates(&self) -> [usize; 2] {
+        ["x", "y"].map(|name| self.columns.iter().position(|column| column.is(name)).unwrap_or_default())
+    }
+
+    /// These rows of `cells` at other places, which must fit INTEGER. A row that is given none is left out.
+    pub fn mapped(&self, mut to: impl FnMut(Cell) -> Option<Cell>) -> Result<Rows> {
+        let [x, y] = self.coordinates();
+        let mapped = |batch: &RecordBatch| {
+            let [xs, ys] = [x, y].map(|index| batch.column(index).as_primitive::<Int32Type>().values());
+            let places: Vec<_> = xs.iter().zip(ys).map(|(&x, &y)| to(Cell::new(x.into(), y.into()))).collect();
+            let kept = filter_record_batch(batch, &places.iter().map(Option::is_some).collect::<Vec<_>>().into())?;
+            let mut columns = kept.columns().to_vec();
+            columns[x] = Arc::new(Int32Array::from_iter_values(places.iter().flatten().map(|cell| cell.x as i32)));
+            columns[y] = Arc::new(Int32Array::from_iter_values(places.iter().flatten().map(|cell| cell.y as i32)));
+            Ok(RecordBatch::try_new(kept.schema(), columns)?)
+        };
+        Ok(Rows { batches: self.batches.iter().map(mapped).collect::<Result<_>>()?, ..self.clone() })
+    }
+
     /// These rows of `cells`, with `others` in place of those in `window`. Batches that lie outside it are shared.
     pub fn patched(&self, window: Rect, mut others: Rows) -> Result<Rows> {
-        let index = |name| self.columns.iter().position(|column| column.is(name)).unwrap_or_default();
         for batch in &self.batches {
-            let [xs, ys] = ["x", "y"].map(|name| batch.column(index(name)).as_primitive::<Int32Type>().values());
+            let [xs, ys] = self.coordinates().map(|index| batch.column(index).as_primitive::<Int32Type>().values());
             let is_outside = |row: usize| !window.contains(Cell::new(xs[row].into(), ys[row].into()));
             let kept = duckdb::arrow::buffer::BooleanBuffer::collect_bool(batch.num_rows(), is_outside);
             others.batches.push(filter_record_batch(batch, &BooleanArray::from(kept))?);

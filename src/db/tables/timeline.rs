@@ -34,18 +34,17 @@ fn as_history(board: &Board) -> String {
     format!("SELECT {}::BIGINT AS generation, * FROM life.main.cells", board.generation)
 }
 
-/// Removes the generations from `first` on, puts `earlier` ones back, and adds the board's own.
-pub fn rewrite(tx: &Transaction, board: &mut Board, first: u64, earlier: Option<&Stretch>) -> Result<()> {
+/// Removes the generations from `first` on, and puts `earlier` ones back.
+pub fn cut(tx: &Transaction, board: &Board, first: u64, earlier: Option<&Stretch>) -> Result<()> {
     if board.is_recording {
         catalog::provide_columns(tx, "history", &board.extras)?;
     }
     tables(board)
         .try_for_each(|table| tx.run(&format!("DELETE FROM life.main.{table} WHERE generation >= {first}")))?;
-    earlier.iter().flat_map(|stretch| &stretch.rows).try_for_each(|rows| rows.insert(tx))?;
-    extend(tx, board)
+    earlier.iter().flat_map(|stretch| &stretch.rows).try_for_each(|rows| rows.insert(tx))
 }
 
-/// Like [`rewrite`] for the board's own generation, whose cells have changed only in `window`.
+/// Rewrites the board's own generation, whose cells have changed only in `window`.
 pub fn amend(tx: &Transaction, board: &Board, window: Rect) -> Result<()> {
     let (generation, inside) = (board.generation, cells::within(window));
     let values: Vec<_> = stats_row(board).map(|(name, value)| format!("{name} = {value}")).collect();

@@ -49,6 +49,11 @@ impl HashLife {
         Ok(value)
     }
 
+    /// A copy of the board alone, without what has been learnt.
+    pub fn to_tree(&self) -> Result<Quadtree> {
+        Quadtree::copied_from(&self.store, self.root)
+    }
+
     pub fn into_tree(self) -> Result<Quadtree> {
         Quadtree::new(self.store, self.root)
     }

@@ -1,50 +1,32 @@
-//! The board itself: pixels to blocks, half blocks or Braille.
-//!
-//! The trail is drawn in fine dots, so that it cannot be taken for live cells even without colour.
+//! The board itself: what each half or dot of the screen shows.
 
 use ratatui::buffer::Buffer;
-use ratatui::style::{Color, Modifier};
+use ratatui::style::Modifier;
 
-use crate::geometry::{Cell, CellSet, Layers, Rect};
+use super::pen::{Ink, Pen, SHADES};
+use crate::geometry::{Cell, Rect};
+use crate::pattern::Cells;
 use crate::picture::{Palette, Raster};
 use crate::tui::app::{App, Mode};
 use crate::tui::lesson::Marks;
-use crate::tui::theme::{Role, Theme};
-use crate::tui::viewport::Viewport;
+use crate::tui::theme::Theme;
+use crate::tui::viewport::{Viewport, Zoom};
 
 const FADE: f32 = 0.72;
-/// The least glow for each of the four shades.
-const SHADES: [f32; 4] = [0.07, 0.16, 0.3, 0.6];
-const BRAILLE_DOTS: [[u8; 2]; 4] = [[0x01, 0x08], [0x02, 0x10], [0x04, 0x20], [0x40, 0x80]];
-
-/// What a pixel shows. Later kinds win where several share a character.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Ink {
-    Empty,
-    Outside,
-    Glow(u8),
-    Live(u8),
-    Lit { is_alive: bool },
-    Stamp,
-    Cursor { is_alive: bool },
-}
-
-impl Ink {
-    fn is_solid(self) -> bool {
-        self >= Ink::Live(0)
-    }
-}
-
-const LIT: u8 = 1;
-const STAMP: u8 = 2;
+/// The least glow for each of the trail's four shades.
+const GLOWS: [f32; 4] = [0.07, 0.16, 0.3, 0.6];
+/// From this zoom on, each cell gives up its last column and row to a grid.
+const GRID_HALVES: i64 = 4;
 
 pub struct Scene {
     viewport: Viewport,
     cells: Raster,
     glow: Raster,
-    overlay: Raster,
+    lit: Raster,
+    stamp: Raster,
     /// In pixels, counted from the top left of the screen.
     extent: Rect,
+    selection: Option<Rect>,
     cursor: Option<Cell>,
     marks: Marks,
     palette: Palette,
@@ -52,56 +34,62 @@ pub struct Scene {
 
 impl Scene {
     /// Just some cells, for a preview.
-    pub fn of(layers: &Layers, viewport: Viewport) -> Scene {
-        let raster = || Raster::new(viewport.frame(), viewport.shrink());
-        let mut cells = raster();
-        cells.paint_layers(layers);
-        let extent = Rect::new(0, 0, i64::MAX, i64::MAX);
-        Scene {
+    pub fn of(cells: &Cells, viewport: Viewport) -> Scene {
+        let raster = || Raster::new(viewport.frame(), viewport.side());
+        let mut scene = Scene {
             viewport,
-            cells,
+            cells: Raster::counting(viewport.frame(), viewport.side()),
             glow: raster(),
-            overlay: raster(),
-            extent,
+            lit: raster(),
+            stamp: raster(),
+            extent: Rect::new(0, 0, i64::MAX, i64::MAX),
+            selection: None,
             cursor: None,
             marks: Marks::default(),
             palette: Palette::default(),
-        }
+        };
+        scene.cells.paint_cells(cells);
+        scene
     }
 
     pub fn live(app: &App) -> Scene {
-        let (viewport, board) = (app.viewport, app.frame.board());
-        let mut scene = Scene { palette: board.palette(), ..Scene::of(&app.frame.snapshot.layers, viewport) };
-        let (corner, shrink) = (viewport.frame().min, viewport.shrink());
-        scene.extent = board.topology.extent().shrunk(shrink).moved(-corner.x, -corner.y);
+        let (viewport, board, cells) = (app.viewport, app.frame.board(), &app.frame.snapshot.cells);
+        let mut scene = Scene { palette: board.palette(), ..Scene::of(cells, viewport) };
+        let corner = viewport.frame().min;
+        let on_screen = |cells: Rect| cells.divided(viewport.side()).moved(-corner.x, -corner.y);
+        scene.extent = on_screen(board.topology.extent());
+        scene.selection = app.selected().map(on_screen);
         app.wet_paint.iter().for_each(|(_, cells, alive)| scene.cells.paint(cells, (*alive).into()));
-        if !matches!(app.mode, Mode::Lesson(_)) {
-            scene.overlay.paint(&app.lit, LIT);
-        }
         match &app.mode {
             Mode::Lesson(lesson) => {
-                if let Some(Ok(rows)) = lesson.result.as_ref().filter(|_| viewport.zoom() < 0) {
-                    scene.marks = lesson.page.marks(rows, &app.frame.snapshot.layers, viewport.window());
+                if let (Some(Ok(rows)), Zoom::In(2..)) = (&lesson.result, viewport.zoom) {
+                    scene.marks = lesson.page.marks(
+                        rows,
+                        &cells.cropped(viewport.window()).unwrap_or_default(),
+                        viewport.window(),
+                    );
                 }
                 return scene;
             }
             Mode::Stamp(stamp) => {
                 let at = app.cursor_on_screen();
-                let visible = |cells: &CellSet| cells.cropped(viewport.window().moved(-at.x, -at.y)).moved(at.x, at.y);
-                stamp.layers.iter().for_each(|(_, cells)| scene.overlay.paint(&visible(cells), STAMP));
+                scene
+                    .stamp
+                    .paint_layers(&stamp.piece.layers.cropped(viewport.window().moved(-at.x, -at.y)).moved(at.x, at.y));
+                scene.selection = stamp.source.map(on_screen);
             }
-            _ => {
-                scene.cursor =
-                    app.cursor.filter(|_| !app.is_playing()).map(|cell| cell.shrunk(shrink).moved(-corner.x, -corner.y))
-            }
+            _ => scene.cursor = app.cursor.filter(|_| !app.is_playing()).map(|cell| on_screen(Rect::of(cell)).min),
         }
-        // Braille has no finer dots for a trail, so there it needs colour; further out it would be a smear.
-        if app.shows_trail && (viewport.zoom() <= 0 || (viewport.zoom() == 1 && app.theme.has_colour())) {
-            for (generation, layers) in &app.trail {
-                let glow = FADE.powi((board.generation - generation) as i32);
-                let shade = SHADES.iter().filter(|&&least| glow >= least).count() as u8;
-                layers.iter().for_each(|(_, cells)| scene.glow.paint(cells, shade));
-            }
+        scene.lit.paint(&app.lit, 1);
+        // Further out a trail would be a smear.
+        for (generation, cells) in app.trail.iter().filter(|_| app.shows_trail && viewport.is_paintable()) {
+            let glow = FADE.powi((board.generation - generation) as i32);
+            let shade = GLOWS.iter().filter(|&&least| glow >= least).count() as u8;
+            cells
+                .cropped(viewport.window())
+                .iter()
+                .flat_map(|layers| layers.iter())
+                .for_each(|(_, cells)| scene.glow.paint(cells, shade));
         }
         scene
     }
@@ -109,121 +97,65 @@ impl Scene {
     fn ink(&self, x: i64, y: i64) -> Ink {
         let at = |raster: &Raster| raster.at(x as usize, y as usize);
         let (number, pixel) = (at(&self.cells), Cell::new(x, y));
-        match (at(&self.overlay), number, at(&self.glow)) {
+        let is_selected = self.selection.is_some_and(|selection| selection.contains(pixel));
+        match (number, at(&self.glow)) {
             _ if self.cursor == Some(pixel) => Ink::Cursor { is_alive: number != 0 },
-            (STAMP, ..) => Ink::Stamp,
-            (LIT, ..) => Ink::Lit { is_alive: number != 0 },
-            (_, 1.., _) => Ink::Live(number),
-            (.., shade @ 1..) => Ink::Glow(shade),
+            _ if at(&self.stamp) != 0 => Ink::Stamp,
+            _ if at(&self.lit) != 0 => Ink::Lit { is_alive: number != 0 },
+            (1.., _) => Ink::Live(number),
+            _ if is_selected => Ink::Selected,
+            (_, shade @ 1..) => Ink::Glow(shade),
             _ if self.extent.contains(pixel) => Ink::Empty,
             _ => Ink::Outside,
         }
     }
 
+    /// The ink of half a character, when zoomed in.
+    fn half(&self, column: i64, half: i64, halves: i64) -> Ink {
+        let ink = self.ink(column / halves, half / halves);
+        let is_on_grid = halves >= GRID_HALVES && (column % halves == halves - 1 || half % halves == halves - 1);
+        if is_on_grid && ink != Ink::Outside { Ink::Grid } else { ink }
+    }
+
+    /// The cells in the four dots of half a character.
+    fn count(&self, x: i64, y: i64) -> f32 {
+        [(0, 0), (1, 0), (0, 1), (1, 1)]
+            .iter()
+            .map(|(dx, dy)| self.cells.count_at((x + dx) as usize, (y + dy) as usize))
+            .sum()
+    }
+
     pub fn draw(&self, buffer: &mut Buffer, theme: &Theme) {
-        let (area, zoom) = (self.viewport.area, self.viewport.zoom());
-        let mut pen = Pen::new(theme, self.palette);
-        for position in area.positions() {
-            let (column, row) = (i64::from(position.x - area.x), i64::from(position.y - area.y));
-            let (x, y) = self.viewport.pixel_of(column, row);
-            let (symbol, fore, back) = match zoom {
-                ..0 => pen.halves(self.ink(x, y), self.ink(x, y)),
-                0 => pen.halves(self.ink(x, y), self.ink(x, y + 1)),
-                _ => pen.braille(std::array::from_fn(|dy| [0, 1].map(|dx| self.ink(x + dx, y + dy as i64)))),
+        let (area, mut pen) = (self.viewport.area, Pen::new(theme, self.palette));
+        let offsets = || area.positions().map(|at| (at, i64::from(at.x - area.x), 2 * i64::from(at.y - area.y)));
+        let halves = || offsets().flat_map(|(_, column, half)| [0, 2].map(|dy| self.count(2 * column, 2 * half + dy)));
+        let fullest = (self.viewport.side() > 1).then(|| halves().fold(1.0, f32::max));
+        for (position, column, half) in offsets() {
+            let (x, y) = self.viewport.pixel_of(column, half);
+            let (symbol, fore, back) = match self.viewport.zoom {
+                Zoom::In(halves) => pen.halves(self.half(column, half, halves), self.half(column, half + 1, halves)),
+                Zoom::Out(_) => {
+                    let shade = |dy| {
+                        fullest
+                            .map(|fullest| ((self.count(x, y + dy) / fullest).sqrt() * f32::from(SHADES)).ceil() as u8)
+                    };
+                    pen.dots(
+                        std::array::from_fn(|dy| [0, 1].map(|dx| self.ink(x + dx, y + dy as i64))),
+                        shade(0).zip(shade(2)),
+                    )
+                }
             };
             let character = buffer[position].set_char(symbol).set_fg(fore).set_bg(back);
-            if let Some(&(mark, role)) = self.marks.get(&self.viewport.frame().min.moved(x, y)) {
-                let (is_alive, is_corner) =
-                    (self.ink(x, y).is_solid(), column % (1 << -zoom) == 0 && row % (1 << (-zoom - 1)) == 0);
+            if let (Some(&(mark, role)), Zoom::In(halves)) =
+                (self.marks.get(&self.viewport.frame().min.moved(x, y)), self.viewport.zoom)
+            {
+                let is_corner = column % halves == 0 && half % halves < 2;
                 character.set_char(if is_corner { mark } else { ' ' }).set_style(theme.text(role));
-                if is_alive {
+                if self.ink(x, y).is_solid() {
                     // On a cell's own colour, the board's is the one that can be read.
                     character.set_fg(fore).set_bg(back).set_style(Modifier::REVERSED | Modifier::BOLD);
                 }
             }
         }
-    }
-}
-
-/// Turns inks into characters.
-struct Pen<'a> {
-    theme: &'a Theme,
-    palette: Palette,
-    /// Colours that have been worked out already. A screen has few.
-    known: Vec<(Ink, Color)>,
-}
-
-impl<'a> Pen<'a> {
-    fn new(theme: &'a Theme, palette: Palette) -> Self {
-        Self { theme, palette, known: Vec::new() }
-    }
-
-    fn colour(&mut self, ink: Ink) -> Color {
-        if let Some(&(_, colour)) = self.known.iter().find(|known| known.0 == ink) {
-            return colour;
-        }
-        let theme = self.theme;
-        let colour = theme.colour(match ink {
-            Ink::Empty => theme.rgb(Role::Board),
-            Ink::Outside => theme.rgb(Role::Outside),
-            Ink::Glow(shade) => theme.dimmed(Role::Glow, 0.05 + 0.21 * f32::from(shade)),
-            Ink::Live(number) => theme.cell(self.palette, number),
-            Ink::Lit { is_alive } => theme.dimmed(Role::Lit, if is_alive { 1.0 } else { 0.45 }),
-            Ink::Stamp => theme.rgb(Role::Stamp),
-            Ink::Cursor { is_alive } => theme.dimmed(Role::Cursor, if is_alive { 1.0 } else { 0.45 }),
-        });
-        self.known.push((ink, colour));
-        colour
-    }
-
-    /// The colour behind whatever a pixel shows.
-    fn ground(&mut self, ink: Ink) -> Color {
-        self.colour(if ink == Ink::Outside { ink } else { Ink::Empty })
-    }
-
-    fn halves(&mut self, top: Ink, bottom: Ink) -> (char, Color, Color) {
-        let strongest = top.max(bottom);
-        let by_half = |is: fn(Ink) -> bool, [upper, lower, both]: [char; 3]| match (is(top), is(bottom)) {
-            (true, true) => both,
-            (true, false) => upper,
-            (false, _) => lower,
-        };
-        let symbol = match strongest {
-            Ink::Empty => ' ',
-            Ink::Glow(_) => by_half(|ink| matches!(ink, Ink::Glow(_)), ['⠛', '⣤', '⣿']),
-            _ if self.theme.has_colour() => return self.coloured_halves(top, bottom),
-            Ink::Outside => by_half(|ink| ink == Ink::Outside, ['¯', '_', '░']),
-            Ink::Live(_) => by_half(Ink::is_solid, ['▀', '▄', '█']),
-            Ink::Lit { is_alive: true } | Ink::Stamp => '▓',
-            Ink::Lit { is_alive: false } => '▒',
-            Ink::Cursor { .. } => by_half(|ink| matches!(ink, Ink::Cursor { .. }), ['^', 'v', '+']),
-        };
-        // A blank has no foreground to speak of, and leaving that alone spares the terminal an escape code.
-        (symbol, self.colour(if symbol == ' ' { Ink::Live(1) } else { strongest }), self.ground(top.min(bottom)))
-    }
-
-    fn coloured_halves(&mut self, top: Ink, bottom: Ink) -> (char, Color, Color) {
-        match (top.is_solid(), bottom.is_solid()) {
-            (true, true) if top == bottom => ('█', self.colour(top), self.colour(Ink::Empty)),
-            (true, true) => ('▀', self.colour(top), self.colour(bottom)),
-            (true, false) => ('▀', self.colour(top), self.ground(bottom)),
-            (false, true) => ('▄', self.colour(bottom), self.ground(top)),
-            // An edge through the middle of a character is drawn with the half of it that is outside.
-            (false, false) if top == bottom => (' ', self.colour(Ink::Live(1)), self.ground(top)),
-            (false, false) => ('▀', self.ground(top), self.ground(bottom)),
-        }
-    }
-
-    fn braille(&mut self, inks: [[Ink; 2]; 4]) -> (char, Color, Color) {
-        let pixels = || inks.as_flattened().iter().copied().zip(BRAILLE_DOTS.as_flattened());
-        let (weakest, strongest) =
-            pixels().fold((inks[0][0], inks[0][0]), |(least, most), (ink, _)| (least.min(ink), most.max(ink)));
-        let shown = pixels().filter(|&(ink, _)| ink >= Ink::Glow(0) && ink.is_solid() == strongest.is_solid());
-        let symbol = match shown.map(|(_, &dot)| u32::from(dot)).sum() {
-            0 if weakest == Ink::Outside && !self.theme.has_colour() => '░',
-            0 => ' ',
-            dots => char::from_u32(0x2800 + dots).unwrap_or(' '),
-        };
-        (symbol, self.colour(if symbol == ' ' { Ink::Live(1) } else { strongest }), self.ground(weakest))
     }
 }

@@ -11,9 +11,9 @@ use super::widgets::{self, panel, plain_lines};
 use crate::text::printable;
 use crate::tui::app::App;
 use crate::tui::keys::{BINDINGS, GESTURES, Scope};
-use crate::tui::menu::{Choice, Menu};
+use crate::tui::menu::Menu;
 use crate::tui::theme::{Role, Theme};
-use crate::tui::viewport::{TWO_COLUMNS, Viewport};
+use crate::tui::viewport::{Viewport, Zoom};
 
 const HELP_COLUMN: u16 = 38;
 
@@ -25,25 +25,22 @@ pub fn menu(frame: &mut Frame, screen: Area, menu: &Menu, theme: &Theme) {
     let [about, preview] = Layout::vertical([Constraint::Length(4), Constraint::Fill(1)]).areas(details);
     widgets::input(frame, search, "search: ", &menu.search, theme);
 
-    let found = menu.found();
-    let list = List::new(found.iter().map(|item| printable(&item.name).into_owned()))
+    let list = List::new(menu.found.iter().map(|item| printable(&item.name).into_owned()))
         .highlight_symbol("▸ ")
         .highlight_style(theme.text(Role::Accent).add_modifier(Modifier::BOLD));
-    frame.render_stateful_widget(list, names, &mut ListState::default().with_selected(Some(menu.selected())));
-    let Some(item) = found.get(menu.selected()) else {
+    frame.render_stateful_widget(list, names, &mut ListState::default().with_selected(Some(menu.selected)));
+    let Some(item) = menu.chosen() else {
         return frame.render_widget(
             Paragraph::new(plain_lines(&menu.excuse(), theme.text(Role::Faint))).wrap(Wrap { trim: true }),
             body,
         );
     };
-    frame.render_widget(Paragraph::new(item.about.as_str()).wrap(Wrap { trim: true }), about);
-    if let Choice::Pattern(cells) = &item.choice
-        && let Some(bounds) = cells.bounds()
-    {
-        let mut viewport = Viewport::default();
-        viewport.area = preview;
-        viewport.fit(bounds.widened(1), TWO_COLUMNS);
-        Scene::of(&cells.clone().into(), viewport).draw(frame.buffer_mut(), theme);
+    let says = menu.preview.as_ref().map(|preview| &preview.1).filter(|says| !says.is_empty()).unwrap_or(&item.about);
+    frame.render_widget(Paragraph::new(printable(says)).wrap(Wrap { trim: true }), about);
+    if let Some((cells, bounds)) = menu.preview.as_ref().and_then(|(cells, _)| Some((cells, cells.bounds()?))) {
+        let mut viewport = Viewport::of(preview);
+        viewport.fit(bounds, Zoom::TWO_COLUMNS);
+        Scene::of(cells, viewport).draw(frame.buffer_mut(), theme);
     }
 }
 
@@ -54,7 +51,7 @@ pub fn help(frame: &mut Frame, screen: Area, app: &mut App) {
         Line::from(vec![Span::styled(format!("{keys:>11} "), theme.text(Role::Keyword)), Span::raw(help)])
     };
     let mut lines = Vec::new();
-    for scope in [Scope::Board, Scope::Console, Scope::Stamp, Scope::Menu, Scope::Lesson] {
+    for scope in [Scope::Board, Scope::Console, Scope::Selection, Scope::Stamp, Scope::Menu, Scope::Lesson] {
         lines.push(heading(scope.title()));
         lines.extend(
             BINDINGS

@@ -5,15 +5,25 @@ use ratatui::layout::{Constraint, Layout, Rect as Area};
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Block, Clear, Paragraph, Wrap};
 
-use crate::text::{printable, shortened};
-use crate::tui::app::{App, Mode, Question, Risk, SPEEDS};
+use crate::geometry::Rect;
+use crate::text::{grouped, printable, shortened};
+use crate::tui::app::{App, Mode, Question, Risk};
 use crate::tui::keys::{BINDINGS, Intent, Scope};
+use crate::tui::playback::Playback;
 use crate::tui::theme::Role;
+use crate::tui::viewport::Zoom;
 
 pub fn draw(frame: &mut Frame, area: Area, app: &App) {
     frame.render_widget(Block::new().style(app.theme.panel()), area);
     let [upper, lower] = Layout::vertical([Constraint::Length(1); 2]).areas(area);
-    frame.render_widget(status(app, upper.width.into()), upper);
+    match &app.suggestions[..] {
+        [] | [_] => frame.render_widget(status(app, upper.width.into()), upper),
+        several => {
+            let names: Vec<_> =
+                several.iter().take(100).filter_map(|path| path.split_inclusive('/').next_back()).collect();
+            frame.render_widget(Line::styled(format!(" {}", names.join("  ")), app.theme.text(Role::Faint)), upper)
+        }
+    }
     let (text, role) = match (&app.mode, &app.message) {
         (Mode::Prompt(question, typed), None) => {
             let prompt = match question {
@@ -67,31 +77,42 @@ fn status(app: &App, width: usize) -> Line<'static> {
     let span = |text: String, role| Span::styled(text, theme.text(role));
     let mut line = Line::from(vec![
         span(" gen ".to_string(), Role::Faint),
-        span(board.generation.to_string(), Role::Accent),
+        span(grouped(board.generation), Role::Accent),
         span("  live ".to_string(), Role::Faint),
-        span(board.stats.population.to_string(), Role::Accent),
+        span(grouped(app.frame.snapshot.state.population()), Role::Accent),
     ]);
-    if let Some(time) = app.step_time {
+    let Playback { speed, step_time, is_native, .. } = app.playback;
+    let (engine, rate) = (if is_native { "native" } else { "SQL" }, app.playback.rate());
+    line.push_span(match app.is_playing() {
+        true if speed.is_power_of_two() && speed > 9999 => span(format!("  ▶ 2^{}/s", speed.ilog2()), Role::Good),
+        true => span(format!("  ▶ {}/s", rounded(speed as f64)), Role::Good),
+        false => span("  paused".to_string(), Role::Literal),
+    });
+    line.extend(rate.map(|rate| {
+        span(format!("  {engine} at {}/s", rounded(rate)), if is_native { Role::Keyword } else { Role::Text })
+    }));
+    line.extend((rate.is_none() && is_native).then(|| span("  native".to_string(), Role::Keyword)));
+    line.extend(app.is_busy().then(|| span("  busy".to_string(), Role::Bad)));
+    if let Some(time) = step_time {
         line.extend([
             span(format!("  {:.1}", time.as_secs_f64() * 1e3), Role::Text),
             span(" ms/step".to_string(), Role::Faint),
         ]);
     }
-    let speed = SPEEDS.get(app.speed).map_or("max".to_string(), |speed| format!("{speed}/s"));
-    line.push_span(if app.is_playing() {
-        span(format!("  ▶ {speed}"), Role::Good)
-    } else {
-        span("  paused".to_string(), Role::Literal)
-    });
 
     // The rest, most wanted first, as far as there is room.
     let is_pointing = !app.is_playing() || matches!(app.mode, Mode::Stamp(_));
+    let signed = |at: i64| format!("{}{}", if at < 0 { "-" } else { "" }, grouped(at.unsigned_abs()));
+    let place = app.pointer.or(app.cursor.filter(|_| is_pointing));
+    let size = app.selected().map(Rect::size);
     let extras = [
+        size.map(|size| span(format!("{}x{}", signed(size.width), signed(size.height)), Role::Keyword)),
+        place.map(|place| span(format!("({}, {})", signed(place.x), signed(place.y)), Role::Text)),
         Some(span(shortened(&app.frame.snapshot.state.rule().to_string(), 24).into_owned(), Role::Text)),
-        app.cursor.filter(|_| is_pointing).map(|cursor| span(cursor.to_string(), Role::Text)),
         app.is_pinned.then(|| span("pinned".to_string(), Role::Lit)),
         app.is_following.then(|| span("following".to_string(), Role::Text)),
-        (app.viewport.zoom() != 0).then(|| span(app.viewport.scale(), Role::Faint)),
+        app.is_sql_only.then(|| span("SQL only".to_string(), Role::Text)),
+        (app.viewport.zoom != Zoom::USUAL).then(|| span(app.viewport.zoom.to_string(), Role::Faint)),
         (!board.topology.is_plane()).then(|| span(board.topology.to_string(), Role::Faint)),
         app.frame.snapshot.state.notes.name().map(|name| span(shortened(name, 44).into_owned(), Role::Faint)),
     ];
@@ -103,13 +124,21 @@ fn status(app: &App, width: usize) -> Line<'static> {
             right.splice(0..0, [Span::raw("  "), extra]);
         }
     }
-    let sparkline = sparkline(&app.frame.populations, room.saturating_sub(2).min(60));
+    let sparkline = sparkline(&app.populations, room.saturating_sub(2).min(60));
     line.push_span(span(
         format!("{:room$}", if sparkline.is_empty() { sparkline } else { format!("  {sparkline}") }),
         Role::Glow,
     ));
     line.extend(right);
     line
+}
+
+/// A rate in a few characters: 0.5, 30, 1200, 45k, 1.0M.
+fn rounded(rate: f64) -> String {
+    let thousands = if rate < 9999.5 { 0 } else { (rate.log10() / 3.0).clamp(1.0, 6.0) as usize };
+    let (number, prefix) = (rate / 1000f64.powi(thousands as i32), ["", "k", "M", "G", "T", "P", "E"][thousands]);
+    let decimals = usize::from(number < 0.95 || (thousands > 0 && number < 9.95));
+    format!("{number:.decimals$}{prefix}")
 }
 
 /// The latest populations, two to a character.

@@ -3,7 +3,9 @@
 mod board;
 mod dialogs;
 mod footer;
+mod gauges;
 mod panes;
+mod pen;
 mod widgets;
 
 use ratatui::Frame;
@@ -11,6 +13,7 @@ use ratatui::layout::{Constraint, Layout, Rect as Area};
 use ratatui::widgets::{Paragraph, Wrap};
 
 use super::app::{App, Mode};
+use super::viewport::Zoom;
 
 pub const FOOTER_ROWS: u16 = 2;
 const SMALLEST: (u16, u16) = (24, 6);
@@ -28,7 +31,8 @@ impl Panes {
     pub fn of(app: &App, screen: Area) -> Panes {
         let has_side = app.shows_step || matches!(app.mode, Mode::Lesson(_));
         let side_columns = if has_side { SIDE_COLUMNS.min(screen.width / 2 + screen.width / 12) } else { 0 };
-        let console_rows = if let Mode::Console = app.mode { (screen.height / 2).min(20) } else { 0 };
+        let console_rows =
+            if let Mode::Console = app.mode { app.console.rows_wanted(screen.width).min(screen.height / 2) } else { 0 };
         let rows = [Constraint::Fill(1), Constraint::Length(console_rows), Constraint::Length(FOOTER_ROWS)];
         let [top, console, footer] = Layout::vertical(rows).areas(screen);
         let [board, side] = Layout::horizontal([Constraint::Fill(1), Constraint::Length(side_columns)]).areas(top);
@@ -40,7 +44,7 @@ impl Panes {
 pub fn has_room_for_step(app: &App) -> bool {
     let board = app.frame.board();
     let needed = board.topology.width().or(board.stats.bounds.map(|bounds| bounds.size().width)).unwrap_or(0);
-    app.viewport.zoom() == 0 && i64::from(app.viewport.area.width) >= i64::from(SIDE_COLUMNS) + needed.max(76)
+    app.viewport.zoom == Zoom::USUAL && i64::from(app.viewport.area.width) >= i64::from(SIDE_COLUMNS) + needed.max(76)
 }
 
 pub fn screen(frame: &mut Frame, app: &mut App) {

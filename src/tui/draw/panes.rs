@@ -2,27 +2,21 @@
 
 use ratatui::Frame;
 use ratatui::layout::{Constraint, Layout, Rect as Area};
-use ratatui::style::Modifier;
+use ratatui::style::{Modifier, Style};
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Borders, Paragraph, Wrap};
 
+use super::gauges;
 use super::widgets::{self, panel, plain_lines};
 use crate::lexer::{self, Kind};
 use crate::text::{counted, printable_lines};
 use crate::tui::app::{App, Mode};
-use crate::tui::console::{Shown, TextTable};
+use crate::tui::console::{Shown, TextTable, WELCOME};
 use crate::tui::lesson::{PAGES, Page};
 use crate::tui::theme::{Role, Theme};
 
-const WELCOME: &str = "\
-Ask the live board anything, or change it. Rows with x and y light up.
-  FROM neighbour_counts WHERE n = 3 AND NOT alive
-  SELECT name, count(*) FROM objects GROUP BY name
-  DELETE FROM cells WHERE x < 10
-  SHOW TABLES";
-
 /// SQL in colour, with one name picked out.
-fn highlighted(sql: &str, picked: &str, theme: &Theme) -> Vec<Line<'static>> {
+fn highlighted(sql: &str, picked: &str, width: u16, theme: &Theme) -> Vec<Line<'static>> {
     let sql = printable_lines(sql);
     let (mut lines, mut done) = (vec![Line::default()], 0);
     for token in lexer::tokens(&sql) {
@@ -39,13 +33,37 @@ fn highlighted(sql: &str, picked: &str, theme: &Theme) -> Vec<Line<'static>> {
         }
         done = token.end();
     }
+    lines.into_iter().flat_map(|line| hanging(line, width.into())).collect()
+}
+
+/// Wraps a line of SQL between words, with the rest a little further in than its start.
+fn hanging(line: Line<'static>, width: usize) -> Vec<Line<'static>> {
+    let indent = (line.to_string().bytes().take_while(|&byte| byte == b' ').count() + 2).min(width / 2);
+    let letters: Vec<_> = line
+        .styled_graphemes(Style::new())
+        .map(|letter| Span::styled(letter.symbol.to_string(), letter.style))
+        .collect();
+    let mut lines = vec![Line::default()];
+    for word in letters.split_inclusive(|letter| letter.content == " ") {
+        let used = lines[lines.len() - 1].width();
+        if used > indent
+            && used + word.iter().filter(|letter| letter.content != " ").map(Span::width).sum::<usize>() > width
+        {
+            lines.push(Line::from(" ".repeat(indent)));
+        }
+        lines.last_mut().into_iter().for_each(|line| line.extend(word.iter().cloned()));
+    }
+    for line in &mut lines {
+        line.spans.pop_if(|letter| letter.content == " ");
+    }
     lines
 }
 
-/// Draws wrapped lines from `scroll` on, having first kept that within them.
-fn scrolled(frame: &mut Frame, area: Area, lines: Vec<Line>, scroll: &mut usize) {
+/// Draws wrapped lines from `scroll` on, having first kept that within them. Returns the area that is left.
+fn scrolled(frame: &mut Frame, area: Area, lines: Vec<Line>, scroll: &mut usize) -> Area {
     let text = Paragraph::new(lines).wrap(Wrap { trim: false });
-    let hidden = text.line_count(area.width).saturating_sub(area.height.into());
+    let rows = text.line_count(area.width);
+    let hidden = rows.saturating_sub(area.height.into());
     *scroll = hidden.min(*scroll);
     frame.render_widget(text.scroll((*scroll as u16, 0)), area);
     if *scroll < hidden && area.width > 8 {
@@ -54,6 +72,8 @@ fn scrolled(frame: &mut Frame, area: Area, lines: Vec<Line>, scroll: &mut usize)
             Area { y: area.y.saturating_sub(1), height: 1, ..area },
         );
     }
+    let used = (rows - hidden) as u16;
+    Area { y: area.y + used, height: area.height - used, ..area }
 }
 
 pub fn step(frame: &mut Frame, area: Area, app: &mut App) {
@@ -68,8 +88,9 @@ pub fn step(frame: &mut Frame, area: Area, app: &mut App) {
             Line::default(),
         ]);
     }
-    lines.extend(highlighted(step.text(), "", theme));
-    scrolled(frame, inside, lines, &mut app.scroll);
+    lines.extend(highlighted(step.text(), "", inside.width, theme));
+    let rest = scrolled(frame, inside, lines, &mut app.scroll);
+    gauges::draw(frame, rest, app);
 }
 
 pub fn lesson(frame: &mut Frame, area: Area, app: &mut App) {
@@ -84,10 +105,11 @@ pub fn lesson(frame: &mut Frame, area: Area, app: &mut App) {
             app.frame.step().name(),
             page.name()
         );
-        return scrolled(frame, inside, plain_lines(&text, theme.text(Role::Accent)), &mut app.scroll);
+        scrolled(frame, inside, plain_lines(&text, theme.text(Role::Accent)), &mut app.scroll);
+        return;
     };
     let mut lines = vec![Line::from(page.explanation()), Line::default()];
-    lines.extend(highlighted(excerpt, page.name(), theme));
+    lines.extend(highlighted(excerpt, page.name(), inside.width, theme));
     lines.push(Line::default());
     match &lesson.result {
         None => {}
@@ -117,7 +139,7 @@ pub fn console(frame: &mut Frame, area: Area, app: &mut App) {
         _ => "SQL".to_string(),
     };
     let inside = panel(frame, area, Borders::TOP, &title, theme);
-    let input_rows = (console.input.lines().len() as u16).min(inside.height.div_ceil(2));
+    let input_rows = (console.input.lines().len() as u16).min(inside.height.saturating_sub(1).max(1));
     let [result, input] = Layout::vertical([Constraint::Fill(1), Constraint::Length(input_rows)]).areas(inside);
     widgets::input(frame, input, "life> ", &console.input, theme);
     let lines = match &console.shown {

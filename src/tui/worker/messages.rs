@@ -6,18 +6,17 @@ use std::time::Duration;
 
 use super::rows::Rows;
 use crate::db::tables::Board;
-use crate::geometry::{CellSet, Layers, Size};
-use crate::rule::Rule;
-use crate::simulation::{Edit, Snapshot, Travel};
+use crate::geometry::{CellSet, Rect, Size, Turn};
+use crate::simulation::{Edit, Piece, Snapshot, Source, Travel};
 use crate::step::Step;
 
 pub enum Request {
-    /// If it `continues` a run, it is undone together with that.
-    Advance {
-        most: u64,
-        time: Duration,
+    /// One frame. If it `continues` a run, it is undone together with that.
+    Play {
+        speed: u64,
         continues: bool,
     },
+    SqlOnly(bool),
     Back,
     Travel(Travel),
     Edit(Edit),
@@ -27,13 +26,45 @@ pub enum Request {
     Open(PathBuf),
     /// One that the user has been asked about.
     Confirmed(Box<Request>),
-    Save(PathBuf),
+    /// A picture shows only `crop`.
+    Save {
+        path: PathBuf,
+        crop: Option<Rect>,
+    },
     Copy,
-    ReadPaste(String),
+    /// Reads a pattern, for the user to place.
+    Fetch(Source),
+    Select(Option<Rect>),
+    Build(Rect, Build),
+    /// Advances the piece in hand, which is at its place on the board.
+    Advance(Piece),
     Query(String),
     /// Whether the query whose cells are lit is to run again for every frame.
     Pin(bool),
     Lesson(String),
+}
+
+/// What can be done to a selection.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Build {
+    Copy,
+    Cut,
+    /// Takes it in hand, to be put elsewhere.
+    Lift,
+    Erase,
+    EraseOutside,
+    Fill,
+    Turn(Turn),
+    Advance,
+    Identify,
+}
+
+/// How a frame came from the one before it by playing.
+#[derive(Clone, Copy)]
+pub struct Advance {
+    pub generations: u64,
+    pub took: Duration,
+    pub is_native: bool,
 }
 
 impl Request {
@@ -43,7 +74,9 @@ impl Request {
             Request::Edit(edit) => matches!(edit, Edit::Step(_)),
             Request::Confirmed(request) => request.is_interruptible(),
             Request::Travel(travel) => matches!(travel, Travel::To(_)),
-            Request::Clear | Request::Soup(_) | Request::Save(_) | Request::Copy | Request::ReadPaste(_) => false,
+            Request::Clear | Request::Soup(_) | Request::Copy | Request::Select(_) | Request::SqlOnly(_) => false,
+            Request::Save { path, .. } => path.extension().is_some_and(|extension| extension == "gif"),
+            Request::Build(_, build) => matches!(build, Build::Identify),
             _ => true,
         }
     }
@@ -52,10 +85,9 @@ impl Request {
 /// The board at one moment, with all that the screen says about it.
 pub struct Frame {
     pub snapshot: Arc<Snapshot>,
-    /// From `stats`, oldest first.
-    pub populations: Vec<u64>,
-    /// What one generation took, if stepping led to this frame.
-    pub step_time: Option<Duration>,
+    /// From `stats`, oldest first, unless the engines hold the board.
+    pub populations: Option<Vec<u64>>,
+    pub advance: Option<Advance>,
     pub has_unsaved_edits: bool,
     /// Where the board is stored.
     pub file: Option<PathBuf>,
@@ -99,10 +131,11 @@ pub enum Reply {
     },
     /// The query, and its result.
     Lesson(String, Result<Rows, String>),
-    Pasted {
-        layers: Layers,
-        rule: Option<Rule>,
-    },
+    /// For the user to place. If it was lifted from a rectangle, it is at its place there.
+    Hold(Piece, Option<Rect>),
+    Advanced(Piece),
+    Copied(Piece),
+    Selected(Rect),
     Clipboard(String),
     StepLoaded,
     /// The request with this number is over.

@@ -6,27 +6,27 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 
+use super::building;
 use super::interrupter::Interrupter;
-use super::messages::{Answer, Frame, Reply, Request};
+use super::messages::{Advance, Answer, Frame, Reply, Request};
 use super::rows::Rows;
 use crate::cancel::Interrupted;
 use crate::db::query::statement::{self, Outcome};
 use crate::db::tables::cells::Numbering;
 use crate::db::tables::timeline;
 use crate::db::{Locked, Unsaved};
-use crate::geometry::{CellSet, Topology};
+use crate::geometry::CellSet;
 use crate::lexer;
-use crate::pattern::{BoardRule, Capacity, Destination, Format, Overrides, Soup};
-use crate::simulation::{Edit, Export, Simulation, Snapshot, Source, Travel, export};
-use crate::text::counted;
+use crate::pattern::{Destination, Format, Overrides, Soup};
+use crate::picture::Framing;
+use crate::simulation::{Edit, Export, Simulation, Snapshot, Source, State, Travel, export};
+use crate::text::{counted, grouped};
 
 /// After this long with nothing to do, the viewer lets go of its file, and looks for others' changes to it.
 const REST: Duration = Duration::from_millis(150);
 /// The same in the middle of a run, whose slowest speed is a generation a second.
 const REST_IN_A_RUN: Duration = Duration::from_millis(1100);
 const UNDO_BYTES: usize = 64 << 20;
-const MAX_STAMP_CELLS: u128 = 250_000;
-const MAX_CLIPBOARD_BYTES: usize = 1 << 20;
 const CONSOLE_ROWS: usize = 1000;
 const LESSON_ROWS: usize = 50_000;
 
@@ -45,7 +45,7 @@ pub struct Service {
 /// What the next frame should say of how it came about.
 #[derive(Default)]
 struct News {
-    step_time: Option<Duration>,
+    advance: Option<Advance>,
     is_fresh: bool,
 }
 
@@ -63,8 +63,7 @@ impl Service {
         loop {
             match inbox.recv_timeout(std::mem::replace(&mut patience, REST)) {
                 Ok((number, request)) => {
-                    patience =
-                        if let Request::Advance { continues: true, .. } = request { REST_IN_A_RUN } else { REST };
+                    patience = if let Request::Play { continues: true, .. } = request { REST_IN_A_RUN } else { REST };
                     self.handle(number, request);
                     self.reply(Reply::Done(number));
                 }
@@ -93,7 +92,7 @@ impl Service {
     }
 
     fn handle(&mut self, number: u64, request: Request) {
-        let was_running = matches!(request, Request::Advance { .. });
+        let was_running = matches!(request, Request::Play { .. });
         let is_about_step = was_running || matches!(request, Request::Edit(Edit::Step(_)));
         let interrupter = self.interrupter.clone();
         let news = interrupter.during(number, request.is_interruptible(), || self.perform(request, false));
@@ -123,14 +122,17 @@ impl Service {
         self.interrupter.clone().during(number, true, || self.run_pinned())
     }
 
-    fn frame(&mut self, News { step_time, is_fresh }: News) -> Result<Frame> {
-        let populations = self.simulation.read(|db, state| timeline::recent_populations(db, &state.board, 120))?;
+    fn frame(&mut self, News { advance, is_fresh }: News) -> Result<Frame> {
+        let recent = |db: &_, state: &State| {
+            (!state.is_held()).then(|| timeline::recent_populations(db, &state.board, 200)).transpose()
+        };
+        let populations = self.simulation.read(recent)?.filter(|_| !advance.is_some_and(|advance| advance.is_native));
         let (snapshot, file) = (self.simulation.snapshot()?, self.simulation.path().map(Into::into));
         self.shown = Arc::downgrade(&snapshot);
         Ok(Frame {
             snapshot,
             populations,
-            step_time,
+            advance,
             has_unsaved_edits: self.simulation.has_unsaved_edits,
             file,
             is_fresh,
@@ -160,11 +162,19 @@ impl Service {
         let board = self.simulation.board();
         let here = Overrides { rule: Some(board.rule), board: Some(board.topology), ..Overrides::default() };
         match request {
-            Request::Advance { most, time, continues } => {
-                let started = Instant::now();
-                let done = self.simulation.advance_within(most, time, continues)?;
-                return Ok(News { step_time: Some(started.elapsed().div_f64(done as f64)), is_fresh: false });
+            Request::Play { speed, continues } => {
+                let (started, before) = (Instant::now(), board.generation);
+                self.simulation.play(speed, continues)?;
+                let (generations, is_native) = (
+                    self.simulation.board().generation.saturating_sub(before).max(1),
+                    self.simulation.snapshot()?.state.is_held(),
+                );
+                return Ok(News {
+                    advance: Some(Advance { generations, took: started.elapsed(), is_native }),
+                    is_fresh: false,
+                });
             }
+            Request::SqlOnly(is_sql_only) => self.simulation.is_sql_only = is_sql_only,
             Request::Back => {
                 let before = board.generation.checked_sub(1).context("nothing comes before generation 0")?;
                 self.travel(Travel::To(before), is_confirmed)?
@@ -175,7 +185,7 @@ impl Service {
                 match edit {
                     Edit::Step(_) => self.reply(Reply::StepLoaded),
                     Edit::Load(loaded) => {
-                        return Ok(News { is_fresh: loaded.pattern.cells.population() > 0, step_time: None });
+                        return Ok(News { is_fresh: loaded.pattern.cells.population() > 0, advance: None });
                     }
                     _ => {}
                 }
@@ -186,9 +196,21 @@ impl Service {
             }
             Request::Open(path) => return self.load(Source::Named(path), Overrides::default()),
             Request::Confirmed(request) => return self.perform(*request, true),
-            Request::Save(path) => self.save(&Destination::new(&path)?)?,
-            Request::Copy => self.copy()?,
-            Request::ReadPaste(text) => self.read_paste(text)?,
+            Request::Save { path, crop } => self.save(&Destination::new(&path)?, Framing { crop, scale: None })?,
+            Request::Copy => {
+                building::clipboard(&self.simulation.pattern(Numbering::States)?).map(|reply| self.reply(reply))?
+            }
+            Request::Fetch(source) => building::fetch(&mut self.simulation, source).map(|reply| self.reply(reply))?,
+            Request::Select(selection) => {
+                self.simulation.views.selection = selection;
+                self.run_pinned()?
+            }
+            Request::Build(selection, build) => {
+                building::build(&mut self.simulation, selection, build)?.into_iter().for_each(|reply| self.reply(reply))
+            }
+            Request::Advance(piece) => {
+                self.simulation.advanced(&piece).map(|later| self.reply(Reply::Advanced(later)))?
+            }
             Request::Query(script) => {
                 _ = lexer::statements(&script).into_iter().all(|statement| self.query(statement.text))
             }
@@ -220,11 +242,14 @@ impl Service {
             done += more;
             if told.elapsed() > Duration::from_millis(100) {
                 told = Instant::now();
-                let _ = outbox.send(Reply::Notice(format!("{} done; Esc stops", counted(done, "generation"))));
+                let _ = outbox.send(Reply::Notice(format!("{} generations done; Esc stops", grouped(done))));
             }
         })?;
-        let reason = self.simulation.state().check_native("`jump`").err().filter(|_| is_forward);
-        self.reply(Reply::Notice(reason.map(|reason| format!("stepping by SQL, since {reason}")).unwrap_or_default()));
+        self.reply(Reply::Notice(match self.simulation.check_handover() {
+            _ if !is_forward => String::new(),
+            Ok(()) => "reached by the native engines".to_string(),
+            Err(reason) => format!("stepping by SQL, since {reason}"),
+        }));
         Ok(())
     }
 
@@ -242,41 +267,21 @@ impl Service {
         Ok(News::default())
     }
 
-    fn save(&mut self, to: &Destination) -> Result<()> {
+    fn save(&mut self, to: &Destination, framing: Framing) -> Result<()> {
         let cancel = self.simulation.cancel().clone();
-        let notice = export(Export::Table(&mut self.simulation), to, &cancel)?;
+        let notice = match to.format() {
+            Format::Gif => {
+                let (film, mut notice) = (self.simulation.film(framing)?, None);
+                to.path().into_iter().try_for_each(|path| self.simulation.check_apart(path))?;
+                to.open()?.write(|out| film.write_gif(out, &cancel).map(|said| notice = said)).map(|()| notice)?
+            }
+            _ => export(Export::Table(&mut self.simulation), to, framing, &cancel)?,
+        };
         self.simulation.has_unsaved_edits &= matches!(to.format(), Format::Png | Format::Gif);
         // First, so that quitting straight after the news does not ask about these edits.
         self.frame(News::default()).map(|frame| self.reply(Reply::Frame(Box::new(frame))))?;
         let saved = to.path().map(|path| format!("saved {}", path.display()));
         self.reply(Reply::Notice(saved.into_iter().chain(notice).collect::<Vec<_>>().join("; ")));
-        Ok(())
-    }
-
-    fn copy(&mut self) -> Result<()> {
-        let mut text = Vec::new();
-        Format::Rle.write(&self.simulation.pattern(Numbering::States)?, &mut text)?;
-        ensure!(
-            text.len() <= MAX_CLIPBOARD_BYTES,
-            "the board is too large for a terminal's clipboard; w saves it to a file"
-        );
-        self.reply(Reply::Clipboard(String::from_utf8(text)?));
-        Ok(())
-    }
-
-    fn read_paste(&mut self, text: String) -> Result<()> {
-        let source = Source::Text { name: "the paste".to_string(), text };
-        let loaded =
-            self.simulation.load(source, Overrides { board: Some(Topology::PLANE), ..Overrides::default() })?;
-        let population = loaded.pattern.cells.population();
-        ensure!(population > 0, "the paste has no live cells");
-        ensure!(
-            population <= MAX_STAMP_CELLS,
-            "the paste has over {MAX_STAMP_CELLS} cells; put it in a file and open that with o"
-        );
-        let is_foreign = loaded.states_rule && self.simulation.state().rule() != BoardRule::Custom;
-        let rule = Some(loaded.rule()).filter(|&rule| is_foreign && rule != self.simulation.board().rule);
-        self.reply(Reply::Pasted { layers: loaded.pattern.cells.into_layers(Capacity::Table)?, rule });
         Ok(())
     }
 

@@ -1,0 +1,56 @@
+//! What a user's query can name, beyond the tables.
+
+use anyhow::{Result, anyhow};
+
+use super::state::State;
+use crate::db::query::views;
+use crate::db::tables::catalog::Catalog;
+use crate::db::tables::cells;
+use crate::db::{Connection, Transaction};
+use crate::functions;
+use crate::geometry::Rect;
+
+#[derive(Default)]
+pub struct Views {
+    /// The viewer's.
+    pub selection: Option<Rect>,
+    /// The statements that last made them.
+    made: Option<String>,
+}
+
+impl Views {
+    /// Makes the views if they are missing or stale. Only users' statements need them, so stepping never waits for it.
+    pub fn provide(&mut self, connection: &mut Connection, state: &State) -> Result<()> {
+        let selected = self.selection.map_or("false".to_string(), cells::within);
+        let views = views::definitions(&state.board, state.check_rule("`objects`"), &selected);
+        if self.made.is_none() {
+            functions::register(connection.raw(), &connection.cancel)?;
+        }
+        if self.made.get_or_insert_default() != &views {
+            connection.transaction(|tx| tx.run(&views)).map(|()| self.made = Some(views))?;
+        }
+        Ok(())
+    }
+
+    /// Runs a query on a board that is too large for the table: `cells` is away, and `selection` has its own rows.
+    pub fn without_cells<T>(
+        &self,
+        tx: &Transaction,
+        state: &State,
+        work: impl FnOnce(&Connection) -> Result<T>,
+    ) -> Result<T> {
+        let selected = self.selection.zip(state.held.as_ref()).map(|(window, cells)| cells.cropped(window));
+        let name = if Catalog::read(tx)?.has("selection") { "ducklife_selection" } else { "selection" };
+        cells::create_temporary(tx, name, &selected.transpose()?.unwrap_or_default())?;
+        tx.run(&format!(
+            "UPDATE life.main.board SET generation = {}; DROP TABLE life.main.cells",
+            state.board.generation
+        ))?;
+        let explained = |error: anyhow::Error| match (error.to_string().contains("name cells "), state.check_storable())
+        {
+            (true, Err(reason)) => anyhow!("{reason:#}. Select a part in the viewer, and query `selection`"),
+            _ => error,
+        };
+        work(tx).map_err(explained)
+    }
+}
