@@ -135,6 +135,10 @@ pub fn mentions(sql: &str, keywords: &[&str]) -> bool {
     code(sql).any(|token| token.is_one_of(keywords))
 }
 
+pub fn starts_query(text: &str) -> bool {
+    code(text).next().is_some_and(|first| first.is_one_of(&["SELECT", "FROM", "WITH", "("]))
+}
+
 /// Lines of a script, gathered until they end a statement. Each line is read once, however long the statement.
 #[derive(Default)]
 pub struct PendingLines {

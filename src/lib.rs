@@ -3,7 +3,7 @@
 pub mod analysis;
 pub mod cancel;
 pub mod cli;
-pub mod completion;
+pub mod commands;
 pub mod csv;
 pub mod db;
 pub mod functions;

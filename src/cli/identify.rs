@@ -14,7 +14,8 @@ use crate::cancel::Cancel;
 use crate::db::query::{Notation, Sink};
 use crate::pattern::{Folders, Overrides};
 use crate::rule::RuleSpec;
-use crate::simulation::Source;
+use crate::simulation::{Ruling, Source};
+use crate::step::Step;
 use crate::text::parse_count;
 
 const EXAMPLES: &str = "\
@@ -41,16 +42,33 @@ pub struct Args {
     /// Override the files' rules
     #[arg(long, value_name = "R", value_parser = explained(str::parse::<RuleSpec>))]
     rule: Option<RuleSpec>,
+    /// Follow a step query that is a rule: a file, or a built-in name
+    #[arg(long, value_name = "FILE-or-NAME")]
+    step: Option<PathBuf>,
     #[arg(long = "patterns", value_name = "DIR", help = FOLDER_HELP)]
     folders: Vec<PathBuf>,
 }
 
 pub fn main(args: Args) -> Result<()> {
     let (mut printer, folders) = (Printer::new(args.format), Folders::list(&args.folders)?);
+    let step = args.step.as_deref().map(Step::find).transpose().context("--step")?;
+    let custom_step = step.as_ref().is_some_and(|step| step.stock().is_none());
+    let (rule, board) = (args.rule.map(|spec| spec.rule), args.rule.and_then(|spec| spec.topology));
+    let (overrides, ruling) =
+        (Overrides { rule, board, custom_step, ..Overrides::default() }, Ruling::new(step, "`identify`"));
+    let row = |path: &PathBuf| {
+        let (cancel, mut notices) = (Cancel::default(), Vec::new());
+        let loaded = Source::Named(folders.resolve(path.clone())).load(&overrides, &cancel, &mut notices)?;
+        let report = ruling
+            .of(loaded, &cancel, &mut notices)
+            .and_then(|pattern| Report::of(&pattern, args.max_generations, &cancel));
+        note(notices);
+        report.map(|report| row(path, &report)).context(path.display().to_string())
+    };
     printer.begin(&COLUMNS.map(String::from))?;
     let mut failures = 0;
     for paths in args.patterns.chunks(1024) {
-        let rows: Vec<_> = paths.par_iter().with_max_len(1).map(|path| args.row(path, &folders)).collect();
+        let rows: Vec<_> = paths.par_iter().with_max_len(1).map(row).collect();
         for row in rows {
             let Ok(row) = row.inspect_err(complain) else {
                 failures += 1;
@@ -71,25 +89,12 @@ pub fn main(args: Args) -> Result<()> {
     Ok(())
 }
 
-impl Args {
-    fn row(&self, path: &Path, folders: &Folders) -> Result<Value> {
-        let (cancel, mut notices) = (Cancel::default(), Vec::new());
-        let (rule, board) = (self.rule.map(|spec| spec.rule), self.rule.and_then(|spec| spec.topology));
-        let loaded = Source::Named(folders.resolve(path.to_owned())).load(
-            &Overrides { rule, board, ..Overrides::default() },
-            &cancel,
-            &mut notices,
-        )?;
-        note(notices);
-        let name = path.display().to_string();
-        note(loaded.check_native(None, "`identify`").context(name.clone())?);
-        let report = Report::of(&loaded.pattern, self.max_generations, &cancel).context(name.clone())?;
-        let motion = report.motion;
-        Ok(json!({
-            "pattern": name, "kind": report.kind, "population": report.population,
-            "period": motion.map(|motion| motion.period), "velocity": motion.and_then(Motion::velocity),
-            "dx": motion.map(|motion| motion.dx), "dy": motion.map(|motion| motion.dy),
-            "apgcode": report.apgcode, "name": report.name, "lifespan": report.lifespan, "census": report.census_text(),
-        }))
-    }
+fn row(path: &Path, report: &Report) -> Value {
+    let motion = report.motion;
+    json!({
+        "pattern": path.display().to_string(), "kind": report.kind, "population": report.population,
+        "period": motion.map(|motion| motion.period), "velocity": motion.and_then(Motion::velocity),
+        "dx": motion.map(|motion| motion.dx), "dy": motion.map(|motion| motion.dy),
+        "apgcode": report.apgcode, "name": report.name, "lifespan": report.lifespan, "census": report.census_text(),
+    })
 }

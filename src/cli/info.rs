@@ -31,8 +31,8 @@ pub fn show_step(args: ShowStep) -> Result<()> {
         return Ok(out.write_all(Step::built_in(&args.name)?.text().as_bytes())?);
     }
     for (name, text) in BUILT_IN_STEPS {
-        let comment: Vec<_> = text.lines().map_while(|line| line.strip_prefix("-- ")).collect();
-        writeln!(out, "{name:12} {}", comment.join(" ").split(". ").next().unwrap_or_default().trim_end_matches('.'))?;
+        let comment = Step::new(name, text).description();
+        writeln!(out, "{name:12} {}", comment.split(". ").next().unwrap_or_default().trim_end_matches('.'))?;
     }
     Ok(())
 }

@@ -5,14 +5,14 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use signal_hook::consts::{SIGINT, SIGTERM};
 
-use super::messages::{note, usage};
+use super::messages::{note, print, usage};
 use super::options::{self, BoardOptions, PATTERN_HELP, explained};
-use super::report::{Advancing, Report, print};
+use super::report::{Advancing, Report};
 use crate::cancel::Cancel;
 use crate::geometry::CellSet;
 use crate::native;
 use crate::pattern::{Capacity, Pattern};
-use crate::simulation::{Export, Progress, Purpose, State};
+use crate::simulation::{Export, Progress, Purpose, Ruling, State};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -98,8 +98,10 @@ pub fn main(args: Args) -> Result<()> {
     let mut animation = None;
     let mut board = match loaded {
         Some(loaded) if !is_stored => {
-            note(loaded.check_native(start.given_step(), "`jump`")?);
-            let mut board = in_memory(loaded.pattern, loaded.seed);
+            let (seed, mut notices) = (loaded.seed, Vec::new());
+            let pattern = Ruling::new(start.given_step().cloned(), "`jump`").of(loaded, &cancel, &mut notices)?;
+            note(notices);
+            let mut board = in_memory(pattern, seed);
             animation = args.report.advance(&mut board)?;
             board
         }

@@ -1,9 +1,9 @@
-//! What goes to stderr.
+//! What goes to stderr, and text for stdout.
 
 use std::fmt;
 use std::io::{self, Write};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
 use crate::cancel::Interrupted;
 use crate::text::printable_lines;
@@ -38,4 +38,8 @@ pub fn tell(message: impl fmt::Display) {
 
 pub fn note(notices: impl IntoIterator<Item = String>) {
     notices.into_iter().for_each(|notice| tell(format!("note: {notice}")));
+}
+
+pub fn print(text: impl fmt::Display) -> Result<()> {
+    write!(io::stdout(), "{text}").context("cannot write to stdout")
 }

@@ -1,5 +1,6 @@
 //! The command line. This is the only module that uses clap.
 
+mod drawing;
 mod identify;
 mod info;
 mod jump;

@@ -108,7 +108,9 @@ impl BoardOptions {
     pub fn start_with_cells(&self, pattern: Option<PathBuf>) -> Result<Start> {
         let start = self.start(pattern)?;
         match &start.storage {
-            _ if start.source.is_some() || start.resumes() => Ok(start),
+            _ if start.source.is_some() || start.resumes() || start.given_step().is_some_and(Step::brings_cells) => {
+                Ok(start)
+            }
             Some(Storage { path, replace: false }) => {
                 Err(anyhow!("{}: no such file to resume; give a pattern to start it", path.display()))
             }

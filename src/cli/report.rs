@@ -1,19 +1,19 @@
 //! What `run` and `jump` share: how far to go, the progress bar, and the ways to give the result.
 
-use std::io::{self, Write};
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
+use super::drawing::drawing;
 use super::messages::{note, usage};
 use super::options::explained;
 use crate::cancel::Cancel;
 use crate::db::BoardFile;
 use crate::geometry::{Cell, MAX_COORDINATE, Rect};
 use crate::pattern::{Destination, Format};
-use crate::picture::{Animation, Framing, Scale, Sketch};
+use crate::picture::{Animation, Framing, Scale};
 use crate::simulation::{Export, Progress, Start, Summary, export};
 use crate::text::parse_count;
 
@@ -114,16 +114,6 @@ impl Report {
             summary => format!("{summary}\n"),
         })
     }
-}
-
-pub fn print(text: impl std::fmt::Display) -> Result<()> {
-    write!(io::stdout(), "{text}").context("cannot write to stdout")
-}
-
-pub fn drawing(mut board: Export, framing: Framing) -> Result<String> {
-    let sketch = board.picture(|pattern, _| Sketch::of(pattern, framing, Sketch::MAX_TEXT_SIDE))?;
-    note(sketch.as_ref().and_then(Sketch::notice));
-    Ok(sketch.map(|sketch| sketch.to_text()).unwrap_or_default())
 }
 
 fn json(Summary { generation, population, bounds, rule, .. }: &Summary) -> String {

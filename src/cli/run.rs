@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use anyhow::Result;
 use signal_hook::consts::{SIGINT, SIGTERM};
 
-use super::messages::note;
+use super::messages::{note, print};
 use super::options::{self, BoardOptions, PATTERN_HELP};
-use super::report::{Advancing, Report, print};
+use super::report::{Advancing, Report};
 use crate::cancel::{Cancel, Interrupted};
 use crate::simulation::{Export, Progress, Purpose, Simulation};
 

@@ -63,7 +63,7 @@ pub fn main(args: Args) -> Result<()> {
     let mut session = Session::new(simulation, args.format, cancel.clone());
     match args.query {
         None if io::stdin().is_terminal() => return shell::interact(session),
-        Some(query) => numbered_lines(&query).try_for_each(|(_, line)| shell::take_line(&mut session, line))?,
+        Some(query) => numbered_lines(&query).try_for_each(|(_, line)| session.take_line(line))?,
         None => run_script(&mut session, &cancel)?,
     }
     session.finish()
@@ -80,7 +80,7 @@ fn run_script(session: &mut Session, cancel: &Cancel) -> Result<()> {
         if signals::while_waiting(cancel, || input.read_until(b'\n', &mut line))?? == 0 {
             break;
         }
-        numbered_lines(&decode(&line)).try_for_each(|(_, line)| shell::take_line(session, line))?;
+        numbered_lines(&decode(&line)).try_for_each(|(_, line)| session.take_line(line))?;
     }
     Ok(())
 }

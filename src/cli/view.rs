@@ -13,6 +13,7 @@ use crate::cancel::Cancel;
 use crate::geometry::Size;
 use crate::pattern::Soup;
 use crate::simulation::{Purpose, Simulation, Source, Start};
+use crate::step::Step;
 use crate::text::parse_count;
 use crate::tui;
 
@@ -81,6 +82,9 @@ pub fn main(args: Args) -> Result<()> {
 /// The gun works only in Life and in open space, so anywhere else a soup is the better show.
 fn something_to_watch(start: &Start, window: Size) -> Source {
     let overrides = start.overrides;
+    if start.given_step().is_some_and(Step::brings_cells) {
+        return Source::Empty;
+    }
     if overrides.rule.is_none() && overrides.board.is_none() && !overrides.wrap && start.step.is_none() {
         return Source::Named("gosper-glider-gun".into());
     }

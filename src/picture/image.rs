@@ -71,13 +71,18 @@ impl Canvas {
     }
 }
 
-fn colour_table(palette: Palette) -> Vec<u8> {
+fn colour_table(palette: &Palette) -> Vec<u8> {
     let colours = [Rgb::NIGHT].into_iter().chain((1..=u8::MAX).map(|number| palette.colour(number)));
     colours.flat_map(|Rgb(red, green, blue)| [red, green, blue]).collect()
 }
 
 /// Returns a notice for the user if the picture had to be scaled down.
-pub fn write_png(pattern: &Pattern, palette: Palette, framing: Framing, out: &mut dyn Write) -> Result<Option<String>> {
+pub fn write_png(
+    pattern: &Pattern,
+    palette: &Palette,
+    framing: Framing,
+    out: &mut dyn Write,
+) -> Result<Option<String>> {
     let sketch = Sketch::of(pattern, framing, MAX_PNG_SIDE);
     let canvas = Canvas::around(sketch.iter(), framing, MAX_PNG_SIDE);
     let (width, height) = canvas.size();
@@ -95,15 +100,14 @@ pub fn write_png(pattern: &Pattern, palette: Palette, framing: Framing, out: &mu
 /// The frames of a run. They are kept until the end, because only then is the window known that holds them all.
 pub struct Animation {
     framing: Framing,
-    frames: Vec<Option<Sketch>>,
-    palette: Palette,
+    frames: Vec<(Option<Sketch>, Palette)>,
 }
 
 impl Animation {
     pub const MAX_FRAMES: u64 = 500;
 
     pub fn new(framing: Framing) -> Self {
-        Self { framing, frames: Vec::new(), palette: Palette::default() }
+        Self { framing, frames: Vec::new() }
     }
 
     /// The numbers of generations to advance between frames, to spread the frames over a run.
@@ -118,21 +122,22 @@ impl Animation {
         })
     }
 
-    pub fn add(&mut self, pattern: &Pattern, palette: Palette) {
-        self.frames.push(Sketch::of(pattern, self.framing, MAX_GIF_SIDE));
-        self.palette = palette;
+    pub fn add(&mut self, pattern: &Pattern, palette: &Palette) {
+        self.frames.push((Sketch::of(pattern, self.framing, MAX_GIF_SIDE), palette.clone()));
     }
 
     /// Returns a notice for the user if the frames had to be scaled down.
     pub fn write_gif(&self, out: &mut dyn Write, cancel: &Cancel) -> Result<Option<String>> {
-        let canvas = Canvas::around(self.frames.iter().flatten(), self.framing, MAX_GIF_SIDE);
+        let canvas = Canvas::around(self.frames.iter().flat_map(|frame| &frame.0), self.framing, MAX_GIF_SIDE);
         let (width, height) = (canvas.size().0 as u16, canvas.size().1 as u16);
-        let mut encoder = gif::Encoder::new(out, width, height, &colour_table(self.palette))?;
+        let usual = self.frames.last().map_or(&Palette::Kinds, |frame| &frame.1);
+        let mut encoder = gif::Encoder::new(out, width, height, &colour_table(usual))?;
         encoder.set_repeat(gif::Repeat::Infinite)?;
-        for sketch in &self.frames {
+        for (sketch, palette) in &self.frames {
             cancel.check()?;
             let buffer = canvas.pixels(sketch.as_ref()).into();
-            encoder.write_frame(&gif::Frame { width, height, delay: 7, buffer, ..gif::Frame::default() })?;
+            let palette = (palette != usual).then(|| colour_table(palette));
+            encoder.write_frame(&gif::Frame { width, height, delay: 7, buffer, palette, ..gif::Frame::default() })?;
         }
         encoder.into_inner()?;
         Ok(canvas.notice(self.framing))

@@ -1,5 +1,7 @@
 //! The colours of cells.
 
+use std::sync::Arc;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Rgb(pub u8, pub u8, pub u8);
 
@@ -8,6 +10,13 @@ impl Rgb {
     pub const NIGHT: Rgb = Rgb(13, 17, 23);
     pub const DUCK: Rgb = Rgb(255, 214, 51);
 
+    /// From a name of CSS's, or from `#` and hexadecimal digits.
+    pub fn named(text: &str) -> Option<Rgb> {
+        let is_bare_number = text.chars().all(|digit| digit.is_ascii_hexdigit());
+        let [red, green, blue, _] = csscolorparser::parse(text).ok().filter(|_| !is_bare_number)?.to_rgba8();
+        Some(Rgb(red, green, blue))
+    }
+
     /// The colour that is `amount`, from 0 to 1, of the way to `other`.
     pub fn towards(self, other: Rgb, amount: f32) -> Rgb {
         let mix = |from: u8, to: u8| (f32::from(from) + (f32::from(to) - f32::from(from)) * amount).round() as u8;
@@ -15,18 +24,21 @@ impl Rgb {
     }
 }
 
-/// What the numbers of a board's layers stand for. Number 1 is always the colour of a plain live cell.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+/// What the numbers of a board's layers stand for.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub enum Palette {
     /// Kinds of cell, to be told apart.
     #[default]
     Kinds,
     /// An amount, such as an age, from 1 up to this number.
     Scale(u8),
+    /// The same, but from dim to bright.
+    Heat(u8),
+    Listed(Arc<[Rgb]>),
 }
 
 impl Palette {
-    pub fn colour(self, number: u8) -> Rgb {
+    pub fn colour(&self, number: u8) -> Rgb {
         const KINDS: [Rgb; 8] = [
             Rgb::DUCK,
             Rgb(77, 171, 247),
@@ -38,14 +50,18 @@ impl Palette {
             Rgb(206, 212, 218),
         ];
         const SCALE: [Rgb; 4] = [Rgb::DUCK, Rgb(255, 107, 61), Rgb(190, 75, 219), Rgb(66, 99, 235)];
+        const HEAT: [Rgb; 4] = [Rgb(38, 48, 120), Rgb(160, 55, 170), Rgb(255, 107, 61), Rgb(255, 235, 130)];
         let index = number.saturating_sub(1);
+        let gradient = |stops: [Rgb; 4], highest: u8| {
+            let along = (3.0 * f32::from(index) / f32::from(highest.max(2) - 1)).min(3.0);
+            let stop = (along as usize).min(2);
+            stops[stop].towards(stops[stop + 1], along - stop as f32)
+        };
         match self {
-            Palette::Kinds => KINDS[usize::from(index) % KINDS.len()],
-            Palette::Scale(highest) => {
-                let along = (3.0 * f32::from(index) / f32::from(highest.max(2) - 1)).min(3.0);
-                let stop = (along as usize).min(2);
-                SCALE[stop].towards(SCALE[stop + 1], along - stop as f32)
-            }
+            Palette::Kinds | Palette::Heat(1) => KINDS[usize::from(index) % KINDS.len()],
+            Palette::Scale(highest) => gradient(SCALE, *highest),
+            Palette::Heat(highest) => gradient(HEAT, *highest),
+            Palette::Listed(colours) => colours.get(usize::from(index)).copied().unwrap_or(Rgb::DUCK),
         }
     }
 }

@@ -79,10 +79,10 @@ impl Sketch {
         notice(self.window, self.side)
     }
 
-    /// Rows of `.` and `O`. Further states are their digit, or `+` past 9.
-    pub fn to_text(&self) -> String {
-        let letter = |&number: &u8| char::from(*b".O23456789".get(usize::from(number)).unwrap_or(&b'+'));
-        self.raster(self.window, self.side).rows().flat_map(|row| row.iter().map(letter).chain(['\n'])).collect()
+    /// Rows of what `spell` makes of each number, where 0 is an empty place.
+    pub fn to_text(&self, spell: impl Fn(u8) -> String) -> String {
+        let (spelt, raster) = (Vec::from_iter((0..=u8::MAX).map(spell)), self.raster(self.window, self.side));
+        raster.rows().flat_map(|row| row.iter().map(|&number| &*spelt[usize::from(number)]).chain(["\n"])).collect()
     }
 }
 

@@ -25,7 +25,7 @@ impl Rule {
         Rule::counting(MOORE, Totalistic::LIFE)
     }
 
-    pub(super) fn from_fn(lives: impl Fn(Neighbourhood) -> bool) -> Rule {
+    pub fn from_fn(lives: impl Fn(Neighbourhood) -> bool) -> Rule {
         let mut table = [0; 8];
         for block in (0..512).filter(|&block| lives(block)) {
             table[usize::from(block / 64)] |= 1 << (block % 64);

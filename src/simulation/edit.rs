@@ -11,9 +11,8 @@ use super::source::Loaded;
 use super::state::State;
 use crate::db::Transaction;
 use crate::db::query::guard::Scope;
-use crate::db::tables::{INTEGERS, Stats, cells};
+use crate::db::tables::{CellsTable, INTEGERS, Stats, cells};
 use crate::geometry::{CellSet, Rect};
-use crate::lexer;
 use crate::pattern::{BoardRule, Capacity, Cells};
 use crate::rule::{Rule, RuleSpec};
 use crate::step::{Program, Step};
@@ -36,6 +35,8 @@ pub enum Edit {
     Rule(RuleSpec),
     /// Changes the step, unless its set-up or a trial run fails.
     Step(Step),
+    /// Starts a step on a board with no extra columns, and with these cells.
+    StepAfresh(Step, Box<Loaded>),
     /// Replaces the cells, the rule and the edges. A custom step stays in force.
     Load(Box<Loaded>),
     Restore(Arc<Snapshot>),
@@ -55,7 +56,7 @@ pub enum Changed {
 
 impl Edit {
     pub(super) fn apply(&self, tx: &Transaction, state: &mut State) -> Result<Changed> {
-        if !matches!(self, Edit::Load(_) | Edit::Restore(_)) {
+        if !matches!(self, Edit::Load(_) | Edit::StepAfresh(..) | Edit::Restore(_)) {
             state.store(tx)?;
         }
         let before = state.clone();
@@ -92,18 +93,28 @@ impl Edit {
                 state.drop_spare_columns(tx)?;
                 state.compile(tx)?.try_once(tx, &state.board).with_context(|| step.cannot_run())?;
             }
-            Edit::Load(loaded) => {
-                // Going back to the pattern's own generation would delete a timeline that is meant to be kept.
-                let is_kept = tx.file_name.is_some() || state.board.is_recording;
-                state.board.generation = if is_kept { state.board.generation } else { loaded.pattern.generation };
-                load(tx, state, loaded)?;
-                state.install(tx, Some(&before.board))?;
-                return Ok(if is_kept { Changed::Board } else { Changed::Everything });
+            Edit::StepAfresh(step, loaded) => {
+                (state.board.extras, state.board.cells_table) = (Vec::new(), CellsTable::Plain);
+                cells::clear(tx, &mut state.board)?;
+                state.set_step(Step::default_for(&loaded.rule()));
+                settle::restore_deltas(tx, state)?;
+                let changed = replace(tx, state, loaded)?;
+                return Edit::Step(step.clone()).apply(tx, state).map(|_| changed);
             }
+            Edit::Load(loaded) => return replace(tx, state, loaded),
             Edit::Restore(snapshot) => return snapshot.restore(tx, state).map(|()| Changed::Board),
         }
         state.install(tx, Some(&before.board)).map(|()| Changed::Board)
     }
+}
+
+fn replace(tx: &Transaction, state: &mut State, loaded: &Loaded) -> Result<Changed> {
+    // Going back to the pattern's own generation would delete a timeline that is meant to be kept.
+    let (before, is_kept) = (state.board.clone(), tx.file_name.is_some() || state.board.is_recording);
+    state.board.generation = if is_kept { before.generation } else { loaded.pattern.generation };
+    load(tx, state, loaded)?;
+    state.install(tx, Some(&before))?;
+    Ok(if is_kept { Changed::Board } else { Changed::Everything })
 }
 
 pub fn choose_rule(tx: &Transaction, state: &mut State, rule: Rule) -> Result<()> {
@@ -117,9 +128,9 @@ pub fn choose_rule(tx: &Transaction, state: &mut State, rule: Rule) -> Result<()
 /// Puts a step in force and runs its set-up. The macros and the tables are still those of `before`.
 pub fn choose_step(tx: &Transaction, state: &mut State, step: &Step, before: &State) -> Result<()> {
     step.check_computes(&state.board.rule)?;
-    let sets_deltas = |statement: &lexer::Statement| lexer::code(statement.text).any(|token| token.names("deltas"));
-    let brought_deltas = before.step.parts().is_ok_and(|parts| parts.0.iter().any(sets_deltas));
-    if (brought_deltas && step.differs_from(&before.step)) || (step.stock().is_some() && step.is_built_in()) {
+    if (before.step.sets_up(&["deltas"]) && step.differs_from(&before.step))
+        || (step.stock().is_some() && step.is_built_in())
+    {
         settle::restore_deltas(tx, state)?;
     }
     state.set_step(step.clone());

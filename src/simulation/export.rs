@@ -4,7 +4,7 @@ use std::fmt;
 use std::io::Write;
 use std::ops::ControlFlow;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 
 use super::owner::Simulation;
 use super::source::Source;
@@ -12,11 +12,10 @@ use super::start::{Purpose, Start};
 use crate::cancel::Cancel;
 use crate::csv;
 use crate::db::query::{Sink, statement};
-use crate::db::tables::cells::Numbering;
 use crate::db::tables::import;
 use crate::geometry::{Rect, Topology};
 use crate::pattern::{BoardRule, Cells, Destination, Format, Pattern};
-use crate::picture::{Animation, Framing, Palette, write_png};
+use crate::picture::{Animation, Framing, Palette, Plot, write_png};
 use crate::text::counted;
 
 /// A board to be written.
@@ -24,6 +23,8 @@ pub enum Export<'a> {
     Table(&'a mut Simulation),
     /// With the seed of the soup that it came from.
     Pattern(&'a Pattern, Option<u64>),
+    /// Only for pictures.
+    Plot(&'a Plot),
 }
 
 /// A board in one line.
@@ -55,6 +56,7 @@ impl Export<'_> {
         };
         match self {
             Export::Pattern(pattern, seed) => of(pattern, pattern.cells.population(), pattern.cells.bounds(), *seed),
+            Export::Plot(plot) => Export::Pattern(&Pattern::of(Cells::Layers(plot.layers.clone())), None).summary(),
             Export::Table(simulation) => {
                 let board = simulation.board();
                 of(
@@ -68,10 +70,11 @@ impl Export<'_> {
     }
 
     /// Calls `draw` with the board's cells by colour.
-    pub fn picture<T>(&mut self, draw: impl FnOnce(&Pattern, Palette) -> T) -> Result<T> {
+    pub fn picture<T>(&mut self, draw: impl FnOnce(&Pattern, &Palette) -> T) -> Result<T> {
         Ok(match self {
-            Export::Table(simulation) => draw(&simulation.pattern(Numbering::Colours)?, simulation.board().palette()),
-            Export::Pattern(pattern, _) => draw(pattern, Palette::default()),
+            Export::Table(simulation) => simulation.picture().map(|(pattern, palette)| draw(&pattern, &palette))?,
+            Export::Pattern(pattern, _) => draw(pattern, &Palette::Kinds),
+            Export::Plot(plot) => draw(&Pattern::of(Cells::Layers(plot.layers.clone())), &plot.palette),
         })
     }
 }
@@ -92,6 +95,7 @@ pub fn export(mut board: Export, to: &Destination, framing: Framing, cancel: &Ca
                 board.picture(|pattern, palette| animation.add(pattern, palette))?;
                 notice = animation.write_gif(out, cancel)?;
             }
+            (_, Export::Plot(_)) => bail!("a query is saved only as a picture; COPY writes its rows"),
             (Format::Csv | Format::Parquet, Export::Table(simulation)) => write_table(simulation, format, out)?,
             (Format::Csv | Format::Parquet, Export::Pattern(pattern, _)) => {
                 let loaded =
@@ -104,7 +108,7 @@ pub fn export(mut board: Export, to: &Destination, framing: Framing, cancel: &Ca
             }
             (_, Export::Pattern(pattern, _)) => format.write(pattern, out)?,
             (_, Export::Table(simulation)) => {
-                format.write(&simulation.pattern(Numbering::States)?, out)?;
+                format.write(&simulation.pattern()?, out)?;
                 let board = simulation.board();
                 let lost = board.extras.iter().find(|&column| Some(column) != board.state_column());
                 notice = lost.map(|lost| {

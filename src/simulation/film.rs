@@ -29,7 +29,7 @@ pub fn film(
             Some(*at)
         })
         .collect();
-    let mut add = |snapshot: &Snapshot| animation.add(&snapshot.pattern(), snapshot.state.board.palette());
+    let mut add = |snapshot: &Snapshot| animation.add(&snapshot.pattern(), &snapshot.palette);
     for pair in moments.windows(2) {
         let (kept, end) = (&*pair[0].snapshot, pair[1].snapshot.generation());
         let wanted =

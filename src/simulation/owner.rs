@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, ensure};
 
 use super::edit::{Changed, Edit};
+use super::explain::{Explanation, explain};
 use super::piece::Piece;
 use super::play::{Handover, NativeRun};
 use super::snapshot::Snapshot;
@@ -21,13 +22,13 @@ use crate::cancel::{Cancel, Interrupted};
 use crate::db::query::Sink;
 use crate::db::query::guard::Scope;
 use crate::db::query::statement::{self, Outcome, Written};
-use crate::db::tables::cells::{self, Numbering};
+use crate::db::tables::cells;
 use crate::db::tables::timeline::{self, Stretch};
 use crate::db::tables::{Board, INTEGERS};
 use crate::db::{BoardFile, Connection, Transaction, Unsaved};
 use crate::geometry::Rect;
 use crate::pattern::{Cells, Folders, Overrides, Pattern};
-use crate::picture::{Animation, Framing};
+use crate::picture::{Animation, Framing, Palette};
 use crate::step::Program;
 use crate::{lexer, native};
 
@@ -62,7 +63,7 @@ impl Simulation {
     /// `loaded` comes from [`Start::load`].
     pub fn start(start: &Start, loaded: Option<Loaded>, purpose: Purpose, cancel: &Cancel) -> Result<Simulation> {
         let (connection, file, state, program) = start.open(loaded.as_ref(), purpose, cancel)?;
-        Ok(Simulation {
+        let mut simulation = Simulation {
             connection,
             file,
             state,
@@ -75,7 +76,20 @@ impl Simulation {
             is_sql_only: false,
             undo: None,
             has_unsaved_edits: false,
-        })
+        };
+        simulation.prove();
+        cancel.check()?;
+        Ok(simulation)
+    }
+
+    /// Learns whether a custom step has a rule, if that is not known. Nothing that it tries is kept.
+    fn prove(&mut self) {
+        if self.state.is_proof_due() {
+            let _ = self.connection.rehearse(|tx| {
+                self.state.prove(tx, self.program.as_ref());
+                Ok(())
+            });
+        }
     }
 
     pub fn state(&self) -> &State {
@@ -130,6 +144,7 @@ impl Simulation {
         let Some(snapshot) = taken_in? else { return Ok(()) };
         (self.state, self.program) = (state, None);
         self.undo.iter_mut().zip(snapshot).for_each(|(undo, snapshot)| undo.take_in(snapshot));
+        self.prove();
         Ok(())
     }
 
@@ -155,11 +170,19 @@ impl Simulation {
         self.connection.read(work)
     }
 
-    /// The board as a pattern, with its cells in layers of the given kind.
-    pub fn pattern(&mut self, numbering: Numbering) -> Result<Pattern> {
+    /// With its cells by colour.
+    pub fn picture(&mut self) -> Result<(Pattern, Palette)> {
+        if self.state.is_held() {
+            return Ok((self.pattern()?, Palette::Kinds));
+        }
+        let (layers, palette) = self.read(|db, state| cells::read_coloured(db, &state.board, "true"))?;
+        Ok((self.state.pattern(Cells::Layers(layers)), palette))
+    }
+
+    pub fn pattern(&mut self) -> Result<Pattern> {
         self.read(|db, state| match &state.held {
             Some(cells) => Ok(state.pattern(Cells::clone(cells))),
-            None => Ok(state.pattern(Cells::Layers(cells::read(db, &state.board, numbering, "true")?))),
+            None => Ok(state.pattern(Cells::Layers(cells::read(db, &state.board, "true")?))),
         })
     }
 
@@ -184,6 +207,7 @@ impl Simulation {
         })?;
         self.program.take_if(|_| !state.has_settings_of(&self.state));
         self.state = state;
+        self.prove();
         Ok(value)
     }
 
@@ -222,8 +246,11 @@ impl Simulation {
             Edit::Place { .. } | Edit::Crop(_) => (Cause::Edit, false, true),
             Edit::Step(_) => (Cause::Edit, false, false),
             Edit::Rule(_) => (Cause::Rule, false, false),
-            Edit::Load(_) | Edit::Restore(_) => (Cause::Replacement, false, false),
+            Edit::Load(_) | Edit::StepAfresh(..) | Edit::Restore(_) => (Cause::Replacement, false, false),
         };
+        if let Edit::Step(_) | Edit::StepAfresh(..) = edit {
+            self.views.withdraw_ctes(&mut self.connection)?;
+        }
         let is_new = self.change(cause, continues, |tx, state| edit.apply(tx, state))?;
         self.has_unsaved_edits |= is_new && is_by_hand && self.file.is_none();
         Ok(())
@@ -265,11 +292,15 @@ impl Simulation {
         self.program.take().map_or_else(|| self.connection.transaction(|tx| self.state.compile(tx)), Ok)
     }
 
-    /// Why the step runs one statement for each generation, if it does.
-    pub fn batching_obstacle(&mut self) -> Result<Option<String>> {
+    /// Says what the step is. On a board of up to `timed_cells` it also times a generation.
+    pub fn explain(&mut self, timed_cells: u128) -> Result<Explanation> {
+        let is_timed = self.state.population() <= timed_cells && self.state.check_storable().is_ok();
+        if is_timed {
+            self.store()?;
+        }
         let program = self.take_program()?;
         let program = self.program.insert(program);
-        self.connection.read(|db| Ok(program.analysis(db, &self.state.board)?.obstacle.clone()))
+        self.connection.read(|db| explain(db, &self.state, program, is_timed))
     }
 
     fn run_cause(&self) -> Cause {
@@ -346,7 +377,7 @@ impl Simulation {
     ) -> Result<()> {
         self.drop_spare_columns()?;
         let (cells, mut state) = (Arc::clone(&self.snapshot()?.cells), self.state.clone());
-        let run = self.native.take().filter(|run| Arc::ptr_eq(&run.cells, &cells));
+        let run = self.native.take().filter(|run| run.has(&state, &cells));
         let mut run = run.map_or_else(|| NativeRun::new(&state, &cells), Ok)?;
         work(&mut run, &mut state, self.cancel())?;
         (self.state, self.native) = (state, Some(run));

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 use rustc_hash::FxHashSet;
 
 use super::state::State;
-use crate::db::tables::cells::{self, Numbering};
+use crate::db::tables::cells;
 use crate::db::tables::{INTEGERS, Rows};
 use crate::db::{Connection, Transaction};
 use crate::geometry::{Cell, Layers, Rect};
@@ -34,7 +34,7 @@ impl Piece {
         }
         let inside = cells::within(window);
         let rows = (!state.board.extras.is_empty()).then(|| Rows::read(db, "cells", &inside)).transpose()?;
-        Ok(Piece { layers: cells::read(db, &state.board, Numbering::States, &inside)?, rule: None, rows })
+        Ok(Piece { layers: cells::read(db, &state.board, &inside)?, rule: None, rows })
     }
 
     /// The same cells at other places. One that is given none is left out, and so is the later of two at one place.

@@ -7,8 +7,10 @@ use anyhow::Result;
 
 use super::state::State;
 use crate::cancel::Cancel;
+use crate::geometry::Topology;
 use crate::native::{self, Universe};
 use crate::pattern::Cells;
+use crate::rule::Rule;
 use crate::step::Stock;
 
 /// The cells that SQL may get through in a second, until it has shown otherwise. Few machines are faster.
@@ -52,8 +54,9 @@ impl Handover {
 /// The native engines in the middle of a run, with their cache.
 pub struct NativeRun {
     universe: Universe,
-    /// What they last gave. They are of use only while that is still the board.
-    pub cells: Arc<Cells>,
+    world: (Rule, Topology),
+    /// What they last gave.
+    cells: Arc<Cells>,
     /// The generations in a frame. HashLife likes a power of two.
     stride: u64,
     quickest_frame: Duration,
@@ -61,9 +64,15 @@ pub struct NativeRun {
 
 impl NativeRun {
     pub fn new(state: &State, cells: &Arc<Cells>) -> Result<NativeRun> {
-        let universe =
-            Universe::new(Cells::clone(cells), (&state.board.rule, state.board.topology), &Default::default())?;
-        Ok(NativeRun { universe, cells: Arc::clone(cells), stride: 1, quickest_frame: Duration::MAX })
+        let world = (state.check_rule("a native engine")?, state.board.topology);
+        let universe = Universe::new(Cells::clone(cells), (&world.0, world.1), &Default::default())?;
+        Ok(NativeRun { universe, world, cells: Arc::clone(cells), stride: 1, quickest_frame: Duration::MAX })
+    }
+
+    /// Whether they still have the board.
+    pub fn has(&self, state: &State, cells: &Arc<Cells>) -> bool {
+        Arc::ptr_eq(&self.cells, cells)
+            && (state.proved_rule(), state.board.topology) == (Ok(self.world.0), self.world.1)
     }
 
     /// Advances `state`, and the engines with it, as part of a run that should go on for `beyond` more generations.

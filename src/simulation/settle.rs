@@ -28,7 +28,7 @@ pub fn after_statements(tx: &Transaction, state: &mut State, scope: Scope, sql: 
     }
     state.has_unsaved_tables = tx.file_name.is_none() && catalog.has_users_tables();
     let names_a_rule = adopt(tx, state, &catalog)?;
-    if names_a_rule && before.rule() == BoardRule::Custom {
+    if names_a_rule && !before.is_stock() {
         restore_deltas(tx, state)?;
     }
     state.fit_states(tx, &before)?;

@@ -6,16 +6,18 @@ use anyhow::{Context, Result};
 
 use super::settle;
 use super::state::State;
-use crate::db::tables::cells::{self, Numbering};
+use crate::db::tables::cells;
 use crate::db::tables::{Board, Rows};
 use crate::db::{Connection, Transaction};
 use crate::geometry::Rect;
 use crate::pattern::{Capacity, Cells, Pattern};
+use crate::picture::Palette;
 
 pub struct Snapshot {
     pub state: State,
     /// By colour.
     pub cells: Arc<Cells>,
+    pub palette: Palette,
     /// The whole rows, where `cells` does not say it all.
     rows: Option<Rows>,
     /// Unless they are the usual eight.
@@ -28,14 +30,22 @@ impl Snapshot {
     }
 
     pub(super) fn of_held(state: &State) -> Option<Snapshot> {
-        state.held.clone().map(|cells| Snapshot { state: state.clone(), cells, rows: None, deltas: None })
+        state.held.clone().map(|cells| Snapshot {
+            state: state.clone(),
+            cells,
+            palette: Palette::Kinds,
+            rows: None,
+            deltas: None,
+        })
     }
 
     fn of_rows(db: &Connection, state: &State, condition: &str) -> Result<Snapshot> {
         let board = &state.board;
+        let (layers, palette) = cells::read_coloured(db, board, condition)?;
         Ok(Snapshot {
             state: state.clone(),
-            cells: Arc::new(Cells::Layers(cells::read(db, board, Numbering::Colours, condition)?)),
+            cells: Arc::new(Cells::Layers(layers)),
+            palette,
             rows: (!board.extras.is_empty()).then(|| Rows::read(db, "cells", condition)).transpose()?,
             deltas: (!board.has_stock_deltas).then(|| Rows::read(db, "deltas", "true")).transpose()?,
         })
@@ -43,9 +53,9 @@ impl Snapshot {
 
     /// The board now, which differs from this one only by the cells in `window`.
     pub(super) fn patched(&self, db: &Connection, state: &State, window: Rect) -> Result<Snapshot> {
-        // Text is coloured by its rank among all the values.
-        let is_ranked = state.board.colour_column().is_some_and(|column| !column.is_number());
-        let (Cells::Layers(layers), false) = (&*self.cells, is_ranked) else { return Self::take(db, state) };
+        let (Cells::Layers(layers), Some(_)) = (&*self.cells, state.board.palette()) else {
+            return Self::take(db, state);
+        };
         let patch = Self::of_rows(db, state, &cells::within(window))?;
         let rows = self.rows.as_ref().zip(patch.rows).map(|(rows, others)| rows.patched(window, others)).transpose()?;
         Ok(Snapshot {
@@ -83,11 +93,14 @@ impl Snapshot {
         state.set_rule(then.board.rule);
         (state.notes, state.has_imported_columns) = (Arc::clone(&then.notes), then.has_imported_columns);
         let (is_stock, has_fading_cells) = (state.step.stock().is_some(), state.has_fading_cells());
+        let is_same_step = !state.step.differs_from(&then.step);
         let board = &mut state.board;
         (board.generation, board.topology, board.seed) = (then.board.generation, then.board.topology, then.board.seed);
 
-        // Newer columns stay only for a custom step, which may need them.
-        for column in before.extras.iter().filter(|column| is_stock && !then.board.extras.contains(column)) {
+        // Newer columns stay only for a newer custom step, which may need them.
+        for column in
+            before.extras.iter().filter(|column| (is_stock || is_same_step) && !then.board.extras.contains(column))
+        {
             cells::drop_column(tx, board, column)?;
         }
         if has_fading_cells {
@@ -108,7 +121,7 @@ impl Snapshot {
         state.board.stats = then.board.stats;
 
         // Another step may have brought deltas of its own.
-        if (is_stock && then.step.stock().is_some()) || !state.step.differs_from(&then.step) {
+        if (is_stock && then.step.stock().is_some()) || is_same_step {
             match &self.deltas {
                 None => settle::restore_deltas(tx, state)?,
                 Some(deltas) => tx.empty("deltas").and_then(|()| deltas.insert(tx))?,

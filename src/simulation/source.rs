@@ -69,8 +69,8 @@ impl Loaded {
         if let BoardRule::Known(rule) = self.pattern.rule { rule } else { Rule::life() }
     }
 
-    /// Fails unless a native engine, which `user` names, would do to the pattern what the step does. Returns notices.
-    pub fn check_native(&self, step: Option<&Step>, user: &str) -> Result<Vec<String>> {
+    /// Fails unless a native engine, which `user` names, would do to the pattern what a stock step does. Returns notices.
+    pub(super) fn check_native(&self, step: Option<&Step>, user: &str) -> Result<Vec<String>> {
         let mut state = State { has_imported_columns: true, ..State::default() };
         state.board.extras = self.table.as_ref().map(|table| table.extras.clone()).unwrap_or_default();
         state.set_rule(self.rule());

@@ -158,6 +158,9 @@ impl Start {
     ) -> Result<Option<Program>> {
         match purpose {
             Purpose::Jump(engine) => {
+                if state.is_proof_due() {
+                    state.prove(tx, None);
+                }
                 let before = state.clone();
                 travel::jump(tx, state, &mut |pattern| engine(pattern, &before))?;
                 return settle::timeline(tx, state).map(|()| None);

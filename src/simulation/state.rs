@@ -1,8 +1,8 @@
 //! All that is known of a board without reading its cells.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 
 use crate::db::tables::record::{self, Record};
 use crate::db::tables::timeline::{self, Stretch};
@@ -22,6 +22,8 @@ pub struct State {
     pub notes: Arc<Notes>,
     /// The cells, while the engines hold them. `cells` and the timeline are then behind.
     pub(super) held: Option<Arc<Cells>>,
+    /// A custom step's rule, or why it has none. It is learnt after the commit, so snapshots share it.
+    pub(super) proof: Arc<OnceLock<Result<Rule, String>>>,
     /// Only memory has tables or views that the user's statements have made or filled.
     pub has_unsaved_tables: bool,
     /// How often something other than `cells` that a step may read has been written.
@@ -38,9 +40,36 @@ pub struct State {
 }
 
 impl State {
+    pub fn is_stock(&self) -> bool {
+        self.board.has_stock_deltas && self.step.stock().is_some()
+    }
+
     pub fn rule(&self) -> BoardRule {
-        let is_stock = self.board.has_stock_deltas && self.step.stock().is_some();
-        if is_stock { BoardRule::Known(self.board.rule) } else { BoardRule::Custom }
+        self.proved_rule().map_or(BoardRule::Custom, BoardRule::Known)
+    }
+
+    /// The rule that the step is known to compute, or else why it has none, in words that follow "it".
+    pub(super) fn proved_rule(&self) -> Result<Rule, &str> {
+        match self.proof.get() {
+            _ if self.is_stock() => Ok(self.board.rule),
+            _ if self.is_step_withheld => Err("came out of a file, and is looked at only with --step stored"),
+            Some(proof) => proof.as_ref().copied().map_err(String::as_str),
+            None => Err("has not been examined"),
+        }
+    }
+
+    pub(super) fn is_proof_due(&self) -> bool {
+        !self.is_stock() && !self.is_step_withheld && self.proof.get().is_none()
+    }
+
+    /// If it finds no rule, the transaction must not be committed.
+    pub(super) fn prove(&self, tx: &Transaction, program: Option<&Program>) {
+        let rule = |program: &Program| program.rule(tx, &self.board);
+        let proof =
+            program.map_or_else(|| rule(&Program::compile(tx, &self.step, &self.board).context("cannot run")?), rule);
+        if !tx.cancel.is_set() {
+            self.proof.get_or_init(|| proof.map_err(|reason| format!("{reason:#}")));
+        }
     }
 
     pub fn is_held(&self) -> bool {
@@ -92,20 +121,17 @@ impl State {
 
     /// The guard for all that computes the rule without running the step. `user` is what needs that.
     pub fn check_rule(&self, user: &str) -> Result<Rule> {
-        let name = self.step.name();
-        ensure!(
-            self.step.stock().is_some(),
-            "{user} does not run the step query, so it cannot follow the custom step '{name}'"
-        );
-        ensure!(self.board.has_stock_deltas, "{user} assumes the eight usual neighbours, but `deltas` was edited");
-        Ok(self.board.rule)
+        let (name, deltas) = (self.step.name(), if self.board.has_stock_deltas { "" } else { " with edited `deltas`" });
+        let refusal =
+            |reason| anyhow!("{user} needs a rule, and the custom step '{name}'{deltas} has none: it {reason}");
+        self.proved_rule().map_err(refusal)
     }
 
     /// Fails unless the native engines, which `user` needs, would do to this board what its step does.
     pub fn check_native(&self, user: &str) -> Result<()> {
         ensure!(!self.board.is_recording, "{user} skips generations, but this board records each one; use `run`");
         let rule = self.check_rule(user)?;
-        self.step.check_computes(&rule)?;
+        self.step.check_computes(&self.board.rule)?;
         ensure!(
             rule.is_two_state(),
             "{user} knows only two states, and the rule {rule} has more; `run` steps it in SQL"
@@ -160,7 +186,7 @@ impl State {
     }
 
     pub(super) fn set_step(&mut self, step: Step) {
-        (self.step, self.is_step_withheld) = (step, false);
+        (self.step, self.is_step_withheld, self.proof) = (step, false, Arc::default());
     }
 
     /// The usual step for the old rule gives way to that for the new, and so does one that cannot compute it.
@@ -177,7 +203,7 @@ impl State {
     }
 
     /// Whether a program that was compiled for one state holds for the other.
-    pub(super) fn has_settings_of(&self, other: &State) -> bool {
+    pub fn has_settings_of(&self, other: &State) -> bool {
         let Board { generation, stats, .. } = self.board;
         (&self.step, self.is_step_withheld, self.writes) == (&other.step, other.is_step_withheld, other.writes)
             && self.board == Board { generation, stats, ..other.board.clone() }
@@ -187,11 +213,13 @@ impl State {
         let custom_step =
             self.step.stock().is_none().then(|| (self.step.name().to_string(), self.step.text().to_string()));
         let Board { generation, topology, seed, rule, .. } = self.board;
-        Record { generation, topology, seed, rule, rule_text: self.rule().to_string(), custom_step }
+        let rule_text = if self.is_stock() { rule.to_string() } else { BoardRule::CUSTOM.to_string() };
+        Record { generation, topology, seed, rule, rule_text, custom_step }
     }
 
     /// Brings the macros and the `board` table into line with this state. Without `before`, there are no macros yet.
     pub(super) fn install(&mut self, tx: &Transaction, before: Option<&Board>) -> Result<()> {
+        self.proof = Arc::default();
         if before.is_none_or(|before| before.topology != self.board.topology) {
             tx.run(&macros::for_topology(self.board.topology))?;
         }

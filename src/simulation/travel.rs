@@ -10,7 +10,7 @@ use super::snapshot::Snapshot;
 use super::state::State;
 use super::undo::{Cause, Detour, Moment, Route};
 use crate::db::Transaction;
-use crate::db::tables::cells::{self, Numbering};
+use crate::db::tables::cells;
 use crate::db::tables::timeline::Stretch;
 use crate::pattern::{Capacity, Cells, Pattern};
 
@@ -36,7 +36,7 @@ fn restore<'a>(
     target: &Snapshot,
     mut passed: impl Iterator<Item = &'a Moment>,
 ) -> Result<()> {
-    if passed.any(|moment| moment.cause == Cause::Rule) {
+    if passed.any(|moment| moment.has_chosen_step) {
         (state.step, state.is_step_withheld) = (target.state.step.clone(), target.state.is_step_withheld);
     }
     target.restore(tx, state)
@@ -79,6 +79,9 @@ impl Gap<'_> {
         let Cause::Run { step, writes } = self.cause else { return Err(refusal().into()) };
         let mut state = State { step: step.clone(), ..self.kept.state.clone() };
         state.board.is_recording = false;
+        if (step, *writes) != (&self.kept.state.step, self.kept.state.writes) {
+            state.proof = Default::default();
+        }
         if !self.is_sql_only && state.check_native("replay").is_ok() && state.board.extras.is_empty() {
             let mut run = NativeRun::new(&state, &self.kept.cells)?;
             return goals.iter().try_for_each(|goal| {
@@ -112,7 +115,7 @@ pub fn jump(tx: &Transaction, state: &mut State, engine: &mut dyn FnMut(Pattern)
     state.check_native("`jump`")?;
     state.store(tx)?;
     state.drop_spare_columns(tx)?;
-    let later = engine(state.pattern(Cells::Layers(cells::read(tx, &state.board, Numbering::States, "true")?)))?;
+    let later = engine(state.pattern(Cells::Layers(cells::read(tx, &state.board, "true")?)))?;
     let board = &mut state.board;
     board.generation = later.generation;
     let stored = later.cells.into_layers(Capacity::Table).and_then(|layers| {

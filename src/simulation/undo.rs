@@ -40,6 +40,8 @@ pub enum Cause {
 pub struct Moment {
     pub snapshot: Arc<Snapshot>,
     pub cause: Cause,
+    /// Whether undoing it brings the earlier step back.
+    pub has_chosen_step: bool,
     /// It is undone together with the moment before it.
     continues: bool,
     /// What it took out of the timeline.
@@ -82,6 +84,7 @@ impl Undo {
         let first = Moment {
             snapshot: Arc::clone(&start),
             cause: Cause::Replacement,
+            has_chosen_step: false,
             continues: false,
             displaced: None,
             start,
@@ -103,7 +106,8 @@ impl Undo {
 
     /// Makes `next` the present. Says whether it differs from what was.
     pub fn record(&mut self, next: Snapshot, cause: Cause, continues: bool, displaced: Option<Stretch>) -> bool {
-        let keeps_step = cause != Cause::Rule || next.state.step == self.present().state.step;
+        let has_chosen_step = matches!(cause, Cause::Rule | Cause::Replacement);
+        let keeps_step = !has_chosen_step || next.state.step == self.present().state.step;
         if keeps_step && next.is_like(self.present()) {
             self.refresh(next);
             return false;
@@ -113,7 +117,7 @@ impl Undo {
         let (snapshot, continues) = (Arc::new(next), continues && cause == self.last().cause);
         let start = Arc::clone(if is_start { &snapshot } else { self.start() });
         self.detours.clear();
-        self.moments.push_back(Moment { snapshot, cause, continues, displaced, start });
+        self.moments.push_back(Moment { snapshot, cause, has_chosen_step: !keeps_step, continues, displaced, start });
         self.trim();
         true
     }
@@ -200,7 +204,14 @@ impl Undo {
         let continues = std::mem::take(&mut moments[0].continues);
         if now.generation() > self.present().generation() {
             let (cause, start) = (moments[0].cause.clone(), Arc::clone(self.start()));
-            self.moments.push_back(Moment { snapshot: Arc::new(now), cause, continues, displaced: None, start });
+            self.moments.push_back(Moment {
+                snapshot: Arc::new(now),
+                cause,
+                has_chosen_step: false,
+                continues,
+                displaced: None,
+                start,
+            });
         } else {
             self.refresh(now);
         }

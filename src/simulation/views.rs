@@ -4,11 +4,13 @@ use anyhow::{Result, anyhow};
 
 use super::state::State;
 use crate::db::query::views;
+use crate::db::sql::identifier;
 use crate::db::tables::catalog::Catalog;
 use crate::db::tables::cells;
 use crate::db::{Connection, Transaction};
 use crate::functions;
 use crate::geometry::Rect;
+use crate::step::{Outline, Step};
 
 #[derive(Default)]
 pub struct Views {
@@ -16,6 +18,8 @@ pub struct Views {
     pub selection: Option<Rect>,
     /// The statements that last made them.
     made: Option<String>,
+    /// The step whose CTEs are views, and the statements that drop those.
+    ctes: Option<(Step, String)>,
 }
 
 impl Views {
@@ -26,10 +30,35 @@ impl Views {
         if self.made.is_none() {
             functions::register(connection.raw(), &connection.cancel)?;
         }
-        if self.made.get_or_insert_default() != &views {
+        if self.ctes.as_ref().is_some_and(|(step, _)| *step != state.step)
+            || self.made.get_or_insert_default() != &views
+        {
+            self.withdraw_ctes(connection)?;
             connection.transaction(|tx| tx.run(&views)).map(|()| self.made = Some(views))?;
         }
+        if self.ctes.is_none() && !state.is_step_withheld {
+            let mut drops = String::new();
+            for cte in Outline::of(state.step.text()).map(|outline| outline.ctes).unwrap_or_default() {
+                let view = format!("memory.main.{}", identifier(&cte.name));
+                // A step that cannot run must not keep the user from the query that would mend it.
+                if connection
+                    .transaction(|tx| tx.run(&format!("CREATE OR REPLACE VIEW {view} AS {}", cte.query)))
+                    .is_ok()
+                {
+                    drops += &format!("DROP VIEW IF EXISTS {view};");
+                }
+            }
+            self.ctes = Some((state.step.clone(), drops));
+        }
         Ok(())
+    }
+
+    /// Otherwise the next step could read a CTE that it no longer has.
+    pub fn withdraw_ctes(&mut self, connection: &mut Connection) -> Result<()> {
+        let Some((_, drops)) = self.ctes.take() else { return Ok(()) };
+        // One of them may have stood in the place of a usual view.
+        self.made = Some(String::new());
+        connection.transaction(|tx| tx.run(&drops))
     }
 
     /// Runs a query on a board that is too large for the table: `cells` is away, and `selection` has its own rows.

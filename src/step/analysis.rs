@@ -9,7 +9,8 @@ use std::collections::{HashMap, HashSet};
 use anyhow::Result;
 use serde_json::Value;
 
-use crate::db::sql::{literal, sql_file};
+use super::plan;
+use crate::db::sql::sql_file;
 use crate::db::tables::{Board, macros};
 use crate::db::{Connection, each};
 use crate::lexer;
@@ -51,12 +52,10 @@ pub fn analyse(db: &Connection, query: &str, board: &Board) -> Result<Analysis> 
     definitions.remove("error");
     let extras = each(&board.extras, |column| format!("NULL::{} AS {}", column.sql_type, column.quoted()));
     let hidden = format!("WITH cells AS (SELECT 0 AS x, 0 AS y{extras}) FROM (\n{query}\n)");
-    let sql =
-        format!("SELECT json_serialize_plan({}, optimize := false, skip_null := true)::VARCHAR", literal(&hidden));
-    let plan: Value = serde_json::from_str(&db.row(&sql, |row| row.get::<_, String>(0))?).unwrap_or_default();
+    let plan = plan::of(db, &hidden)?;
     analysis.read_words(query, &definitions, &mut HashSet::new());
-    analysis.read_plan(&plan, &definitions);
-    if plan["error"] != false {
+    plan.iter().for_each(|plan| analysis.read_plan(plan, &definitions));
+    if plan.is_none() {
         (analysis.obstacle, analysis.depends_on_order) = (Some("has a plan that cannot be read".to_string()), false);
     }
     // A batch puts x and y first, and a step may take columns by their position.
@@ -104,7 +103,7 @@ impl Analysis {
     }
 
     fn read_plan(&mut self, node: &Value, definitions: &Definitions) {
-        let name = node["qname"]["path"].as_array().and_then(|path| path.last()?.as_str()).unwrap_or_default();
+        let name = plan::name_of(node);
         let operator = node["type"].as_str().and_then(|kind| kind.strip_prefix("LOGICAL_"));
         match (operator, node["expression_class"].as_str()) {
             (Some("GET"), _) => self.read_source(name, &node["function_data"]),

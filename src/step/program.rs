@@ -7,15 +7,17 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::analysis::{Analysis, analyse};
 use super::batch::{BATCHED_CELLS, Batch};
-use super::bitwise;
 use super::pace::Pace;
 use super::source::{Step, Stock};
+use super::{bitwise, locality, probe};
 use crate::db::query::{guard, views};
 use crate::db::sql::{filled, literal, locate_in};
 use crate::db::tables::catalog::Catalog;
-use crate::db::tables::{Board, CellsTable, INTEGERS, cells, timeline};
+use crate::db::tables::{Board, CellsTable, INTEGERS, cells, macros, timeline};
 use crate::db::{Column, Connection, Transaction, each};
+use crate::geometry::Edges;
 use crate::lexer::{self, Statement};
+use crate::rule::Rule;
 
 /// In generations. Each table that a transaction replaces slows the look-up of the next.
 const LONGEST_TRANSACTION: u64 = 32;
@@ -79,6 +81,22 @@ impl Program {
             return Ok(self.analysis.get_or_init(|| analysis));
         };
         Ok(analysis)
+    }
+
+    /// The rule that the step computes on such a board, or why it has none, in words that follow "it".
+    pub fn rule(&self, tx: &Transaction, board: &Board) -> Result<Rule> {
+        if let Some(Column { name, .. }) = board.extras.first() {
+            bail!("keeps the column `{name}`");
+        }
+        self.analysis(tx, board)?.obstacle.iter().try_for_each(|obstacle| bail!("{obstacle}"))?;
+        locality::check(tx, &self.complete, board.topology)?;
+        let rule = probe::rule(tx, &self.complete).context("fails on some 3x3 blocks")?;
+        tx.run(&macros::for_topology(board.topology)).map(|()| rule)
+    }
+
+    /// The statement that one generation runs.
+    pub fn query(&self) -> &str {
+        &self.query
     }
 
     /// Runs the step once and keeps nothing, to see whether it fails.
@@ -178,7 +196,9 @@ fn checked(db: &Connection, written: Statement, query: &str, board: &Board) -> R
     let find = |name: &str| returned.iter().find(|column| column.is(name));
     for name in ["x", "y"] {
         let names = returned.iter().map(|column| column.name.as_str()).collect::<Vec<_>>().join(", ");
-        let column = find(name).with_context(|| format!("it must return the columns x and y, but returns {names}"))?;
+        let column = find(name).with_context(|| {
+            format!("it must return the columns x and y, but returns {names}; name one with `AS {name}`")
+        })?;
         ensure!(column.is_number(), "it must return {name} as a whole number, not as {}", column.sql_type);
     }
     check_nothing_dropped(board.extras.iter().find(|column| find(&column.name).is_none()))?;
@@ -202,7 +222,17 @@ fn checked(db: &Connection, written: Statement, query: &str, board: &Board) -> R
     };
     let and_is_whole = if is_whole("x") && is_whole("y") { "" } else { "AND x = round(x) AND y = round(y)" };
     let extras = each(&board.extras, unrounded);
-    let checked = filled!("engine/tables/checked_step.sql", step = query, and_is_whole = and_is_whole, extras = extras);
+    let remedy = match board.topology.edges() {
+        Edges::Dead => "on_board(x, y) tests",
+        _ => "wrap_x(x, y) and wrap_y(x, y) see to",
+    };
+    let checked = filled!(
+        "engine/tables/checked_step.sql",
+        step = query,
+        remedy = remedy,
+        and_is_whole = and_is_whole,
+        extras = extras
+    );
     Ok(cells::merged(&checked, &board.extras))
 }
 

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, bail, ensure};
 use super::bitwise;
 use crate::db::sql::sql_file;
 use crate::lexer::{self, Statement};
-use crate::rule::Rule;
+use crate::rule::{Rule, RuleSpec};
 use crate::text::{decode, nearest};
 
 /// A shipped step that computes exactly the board's rule.
@@ -41,6 +41,10 @@ pub const BUILT_IN_STEPS: &[(&str, &str)] = &[
     ("walls", sql_file!("examples/walls.sql")),
     ("noisy", sql_file!("examples/noisy.sql")),
     ("radius-2", sql_file!("examples/radius-2.sql")),
+    ("sandpile", sql_file!("examples/sandpile.sql")),
+    ("ant", sql_file!("examples/ant.sql")),
+    ("rule-30", sql_file!("examples/rule-30.sql")),
+    ("lenia", sql_file!("examples/lenia.sql")),
 ];
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -133,11 +137,38 @@ impl Step {
         Ok(())
     }
 
+    /// A rule to show this step with.
+    pub fn usual_rule(&self) -> Rule {
+        let fading = (self.stock == Some(Stock::Generations)).then(|| "Star Wars".parse::<RuleSpec>().ok()).flatten();
+        fading.map_or(Rule::life(), |spec| spec.rule)
+    }
+
     /// The set-up statements and the query.
     pub fn parts(&self) -> Result<(Vec<Statement<'_>>, Statement<'_>)> {
         let mut statements = lexer::statements(&self.text);
         let query = statements.pop().context("it has no query")?;
         Ok((statements, query))
+    }
+
+    /// The comment that it starts with.
+    pub fn description(&self) -> String {
+        self.text.lines().map_while(|line| line.strip_prefix("-- ")).collect::<Vec<_>>().join(" ")
+    }
+
+    /// Whether its set-up has one of these names.
+    pub fn sets_up(&self, names: &[&str]) -> bool {
+        let tokens =
+            self.parts().into_iter().flat_map(|parts| parts.0).flat_map(|statement| lexer::code(statement.text));
+        tokens.into_iter().any(|token| names.iter().any(|name| token.names(name)))
+    }
+
+    /// Whether its set-up adds cells, and so has something to show on an empty board.
+    pub fn brings_cells(&self) -> bool {
+        let adds = |statement: &Statement| {
+            let tokens: Vec<_> = lexer::code(statement.text).collect();
+            tokens.windows(2).any(|pair| pair[0].is("INTO") && pair[1].names("cells"))
+        };
+        self.parts().is_ok_and(|parts| parts.0.iter().any(adds))
     }
 
     /// The macros that a stock step rests on, beyond those that every step has.

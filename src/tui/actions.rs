@@ -9,11 +9,11 @@ use ratatui_textarea::{CursorMove, TextArea};
 use super::app::{App, Mode, Question, Risk, Selection, TerminalTask};
 use super::building;
 use super::keys::{self, Intent, Scope};
-use super::lesson::{Lesson, PAGES, Page};
+use super::lesson::Lesson;
 use super::menu::{Choice, Menu};
 use super::viewport::Zoom;
 use super::worker::Request;
-use crate::completion;
+use crate::commands::completion;
 use crate::db::BoardFile;
 use crate::geometry::{Cell, CellSet, Rect};
 use crate::pattern::write_whole;
@@ -81,7 +81,7 @@ fn confirm(app: &mut App, key: KeyEvent, intent: Option<Intent>) {
         }
         (Mode::Confirm(Risk::Overwrite(path)), _) if agrees => attempt(app, |app| save(app, path)),
         (Mode::Confirm(Risk::Request(_, request)), _) if agrees => _ = app.worker.send(Request::Confirmed(request)),
-        (Mode::Confirm(Risk::Request(..)), Some(Intent::Quit)) => quit(app, TerminalTask::Quit),
+        (Mode::Confirm(Risk::Request(..)), Some(Intent::Quit)) => app.quit(TerminalTask::Quit),
         (_, Some(intent @ (Intent::Save | Intent::Abort))) => attempt(app, |app| act(app, intent)),
         _ => {}
     }
@@ -131,13 +131,14 @@ fn act(app: &mut App, intent: Intent) -> Result<()> {
         Intent::Save => app.enter(Mode::Prompt(Question::Save, Box::default())),
         Intent::Patterns => app.enter(Mode::Menu(Box::new(Menu::patterns(&app.folders)))),
         Intent::Rules => app.enter(Mode::Menu(Box::new(Menu::rules()))),
+        Intent::Steps => app.enter(Mode::Menu(Box::new(Menu::steps()))),
         Intent::Console => app.enter(Mode::Console),
         Intent::Help => app.enter(Mode::Help),
         Intent::Lesson => start_lesson(app),
         Intent::StepPane => app.shows_step = !app.shows_step,
         Intent::EditStep => app.terminal_task = Some(TerminalTask::EditStep),
-        Intent::Quit => quit(app, TerminalTask::Quit),
-        Intent::Abort => quit(app, TerminalTask::Abort),
+        Intent::Quit => app.quit(TerminalTask::Quit),
+        Intent::Abort => app.quit(TerminalTask::Abort),
         Intent::Escape => escape(app),
         Intent::Accept | Intent::AcceptAlone => accept(app, intent == Intent::AcceptAlone)?,
         Intent::Next(steps) => next(app, steps),
@@ -150,6 +151,7 @@ fn act(app: &mut App, intent: Intent) -> Result<()> {
         Intent::SelectAll => building::select_all(app)?,
         Intent::Paste => building::paste(app)?,
         Intent::Build(build) => building::build(app, build)?,
+        Intent::Complete if app.scope() == Scope::Console => app.ask(Request::Names),
         Intent::Complete => complete(app),
     }
     Ok(())
@@ -192,13 +194,7 @@ pub fn paint(app: &mut App, cells: CellSet, alive: bool, continues: bool) {
 
 fn start_lesson(app: &mut App) {
     app.pause();
-    app.enter(Mode::Lesson(Lesson {
-        page: Page::Cells,
-        query: None,
-        is_stale: false,
-        result: None,
-        zoom_before: app.viewport.zoom,
-    }));
+    app.enter(Mode::Lesson(Lesson::new(app.frame.step(), app.viewport.zoom)));
     app.viewport.zoom = Zoom::TWO_COLUMNS;
     // Large cells show little of the board, so that little had better be alive.
     let centre = app.viewport.centre();
@@ -246,18 +242,6 @@ fn complete(app: &mut App) {
     input.insert_str(completion::common_start(&app.suggestions).map_or("", |start| &start[typed.len()..]));
 }
 
-fn quit(app: &mut App, terminal_task: TerminalTask) {
-    let has_wet_paint = !app.wet_paint.is_empty() && app.frame.file.is_none();
-    match app.frame.has_unsaved_edits
-        || app.frame.snapshot.state.has_unsaved_tables
-        || has_wet_paint
-        || app.editor.unsaved_draft().is_some()
-    {
-        true => app.enter(Mode::Confirm(Risk::Quit)),
-        false => app.terminal_task = Some(terminal_task),
-    }
-}
-
 fn escape(app: &mut App) {
     match app.mode {
         Mode::Console if app.console.running.is_some() => app.worker.interrupt(),
@@ -275,10 +259,8 @@ fn next(app: &mut App, steps: isize) {
         Mode::Console => app.console.move_by(steps),
         Mode::Menu(menu) => menu.select_next(steps),
         Mode::Lesson(lesson) => {
-            let page = PAGES[(lesson.page as usize).saturating_add_signed(steps).min(PAGES.len() - 1)];
-            if page != lesson.page {
-                (lesson.page, lesson.result, app.scroll) = (page, None, 0);
-            }
+            lesson.turn(steps);
+            app.scroll = 0;
         }
         _ => {}
     }
@@ -303,6 +285,10 @@ pub fn accept(app: &mut App, on_fresh_board: bool) -> Result<()> {
             match item.choice {
                 Choice::Pattern(name) if on_fresh_board => app.ask(Request::Open(name)),
                 Choice::Pattern(name) => app.ask(Request::Fetch(Source::Named(name))),
+                Choice::Step(step) if on_fresh_board || step.brings_cells() => {
+                    app.ask(Request::StepAfresh(step, app.viewport.window().size()))
+                }
+                Choice::Step(step) => _ = app.worker.send(Request::Edit(Edit::Step(step))),
                 Choice::Rule(spec) => {
                     app.worker.send(Request::Edit(Edit::Rule(spec)));
                     if on_fresh_board {
@@ -349,7 +335,8 @@ fn save(app: &mut App, path: PathBuf) -> Result<()> {
     if !path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("sql")) {
         // Gliders that have left the screen would shrink the rest of an animation to nothing.
         let is_gif = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("gif"));
-        app.worker.send(Request::Save { crop: app.selected().or(is_gif.then(|| app.viewport.window())), path });
+        let lit = (app.lit.layers.highest() > 0).then(|| app.lit.clone());
+        app.worker.send(Request::Save { crop: app.selected().or(is_gif.then(|| app.viewport.window())), path, lit });
         return Ok(());
     }
     app.frame.file.iter().try_for_each(|board| BoardFile::check_apart(board, &path))?;

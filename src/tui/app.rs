@@ -17,10 +17,11 @@ use super::playback::{DEFAULT_SPEED, Playback};
 use super::step_editor::StepEditor;
 use super::theme::Theme;
 use super::viewport::{Viewport, Zoom};
-use super::worker::{Frame, Reply, Request, Worker};
+use super::worker::{Answer, Frame, Reply, Request, Worker};
 use crate::geometry::{Cell, CellSet, Rect};
 use crate::pattern::{Cells, Folders};
-use crate::simulation::{Edit, Piece};
+use crate::picture::Plot;
+use crate::simulation::{Edit, Explanation, Piece};
 
 /// A glow of 0.72 to this power is too faint to see.
 pub const TRAIL_GENERATIONS: u64 = 8;
@@ -97,7 +98,9 @@ pub struct App {
     pub trail: VecDeque<(u64, Arc<Cells>)>,
     /// Strokes that are shown at once, although the request with this number has yet to write them.
     pub wet_paint: Vec<(u64, CellSet, bool)>,
-    pub lit: CellSet,
+    pub lit: Plot,
+    /// Of the step, once the worker has said. It is empty while that is awaited.
+    pub explanation: Option<Explanation>,
     /// As the worker last said.
     pub is_pinned: bool,
     pub viewport: Viewport,
@@ -119,7 +122,7 @@ pub struct App {
     /// The cell under the mouse.
     pub pointer: Option<Cell>,
     pub folders: Arc<Folders>,
-    /// Paths that Tab has found.
+    /// What Tab has found.
     pub suggestions: Vec<String>,
     /// A request whose reply may change what the next keys mean, and until when they wait for it.
     awaited: Option<(u64, Instant)>,
@@ -138,7 +141,8 @@ impl App {
             frame,
             trail: VecDeque::new(),
             wet_paint: Vec::new(),
-            lit: CellSet::EMPTY,
+            lit: Plot::default(),
+            explanation: None,
             is_pinned: false,
             viewport: Viewport::of(Default::default()),
             cursor: None,
@@ -288,6 +292,16 @@ impl App {
         std::mem::replace(&mut self.mode, Mode::Board)
     }
 
+    /// Asks first, if work would be lost.
+    pub fn quit(&mut self, terminal_task: TerminalTask) {
+        let has_wet_paint = !self.wet_paint.is_empty() && self.frame.file.is_none();
+        let is_unsaved = self.frame.has_unsaved_edits || self.frame.snapshot.state.has_unsaved_tables;
+        match is_unsaved || has_wet_paint || self.editor.unsaved_draft().is_some() {
+            true => self.enter(Mode::Confirm(Risk::Quit)),
+            false => self.terminal_task = Some(terminal_task),
+        }
+    }
+
     pub fn receive(&mut self, reply: Reply) {
         match reply {
             Reply::Frame(frame) => self.show(*frame),
@@ -305,15 +319,18 @@ impl App {
                 self.editor.failure = None;
                 self.notify("the edited step is running");
             }
-            Reply::Answer(answer) => self.console.show(answer),
-            Reply::Lit { cells, is_pinned } => (self.lit, self.is_pinned) = (cells, is_pinned),
+            Reply::Answer(Answer::Quit, _) => self.quit(TerminalTask::Quit),
+            Reply::Answer(answer, time) => self.console.show(answer, time),
+            Reply::Names(names) => self.suggestions = self.console.complete(&names),
+            Reply::Explanation(explanation) => self.explanation = Some(explanation),
+            Reply::Lit { plot, is_pinned } => (self.lit, self.is_pinned) = (plot, is_pinned),
             Reply::Question(question, request) => {
                 self.playback.set_playing(false);
                 self.enter(Mode::Confirm(Risk::Request(question, request)));
             }
             Reply::Lesson(query, result) => {
                 if let Mode::Lesson(lesson) = &mut self.mode
-                    && lesson.query == Some(query)
+                    && lesson.page().query == query
                 {
                     lesson.result = Some(result);
                 }
@@ -350,13 +367,16 @@ impl App {
         }
         self.populations.drain(..self.populations.len().saturating_sub(CHARTED_FRAMES));
         if now != then && !self.is_pinned {
-            self.lit = CellSet::EMPTY;
+            self.lit = Plot::default();
         }
         if self.frame.step() != before.step() {
             self.editor.failure = None;
         }
         if let Mode::Lesson(lesson) = &mut self.mode {
-            lesson.is_stale = true;
+            lesson.refresh(self.frame.step());
+        }
+        if !self.frame.snapshot.state.has_settings_of(&before.snapshot.state) {
+            self.explanation = None;
         }
         match self.frame.board().stats.bounds {
             _ if is_fresh => self.fit(if self.viewport.is_paintable() { self.viewport.zoom } else { Zoom::USUAL }),
@@ -368,11 +388,14 @@ impl App {
     /// Does what is due by the clock. Says whether the screen has changed.
     pub fn tick(&mut self) -> bool {
         if let (Mode::Lesson(lesson), false) = (&mut self.mode, self.worker.is_busy()) {
-            let query = lesson.page.query(self.frame.step(), self.viewport.window());
-            if std::mem::take(&mut lesson.is_stale) || query != lesson.query {
-                lesson.query = query.clone();
-                query.into_iter().for_each(|query| _ = self.worker.send(Request::Lesson(query)));
+            let (query, window) = (lesson.page().query.clone(), self.viewport.window());
+            if lesson.asked.replace((query.clone(), window)) != lesson.asked {
+                self.worker.send(Request::Lesson(query, window));
             }
+        }
+        if self.shows_step && self.explanation.is_none() {
+            self.explanation = Some(Explanation::new());
+            self.worker.send(Request::Explain);
         }
         if !self.worker.is_busy() {
             self.playback.request().into_iter().for_each(|request| _ = self.worker.send(request));

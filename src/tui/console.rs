@@ -3,6 +3,7 @@
 use ratatui_textarea::{CursorMove, DataCursor, TextArea};
 
 use super::worker::{Answer, Rows};
+use crate::commands::{completion, is_command};
 use crate::lexer;
 use crate::table::{Layout, shown};
 
@@ -11,7 +12,7 @@ Ask the live board anything, or change it. Rows with x and y light up.
   FROM neighbour_counts WHERE n = 3 AND NOT alive
   SELECT name, count(*) FROM objects GROUP BY name
   DELETE FROM cells WHERE x < 10
-  SHOW TABLES";
+  .help";
 
 #[derive(Default)]
 pub struct Console {
@@ -23,6 +24,8 @@ pub struct Console {
     /// The request that is being answered.
     pub running: Option<u64>,
     pub shown: Shown,
+    /// What the last answer took, if the timer is on.
+    pub time: Option<String>,
     pub scroll: (usize, usize),
 }
 
@@ -31,6 +34,7 @@ pub enum Shown {
     #[default]
     Welcome,
     Table(TextTable),
+    Text(String),
     Did(String),
     Failed(String),
 }
@@ -67,7 +71,7 @@ impl Console {
         let answer = match &self.shown {
             Shown::Welcome => wrapped(WELCOME),
             Shown::Table(table) => 2 + table.lines.len(),
-            Shown::Did(text) | Shown::Failed(text) => wrapped(text),
+            Shown::Text(text) | Shown::Did(text) | Shown::Failed(text) => wrapped(text),
         };
         (1 + answer + self.input.lines().len()).min(1000) as u16
     }
@@ -85,7 +89,7 @@ impl Console {
     /// Takes the input if it is a finished statement, and else starts a new line in it.
     pub fn enter(&mut self) -> Option<String> {
         let text = self.text();
-        if lexer::is_unfinished(&text) {
+        if !is_command(&text) && lexer::is_unfinished(&text) {
             self.input.insert_newline();
             return None;
         }
@@ -111,10 +115,26 @@ impl Console {
         self.set_text(&text);
     }
 
-    pub fn show(&mut self, answer: Answer) {
-        self.scroll = (0, 0);
+    /// Completes the word before the cursor as far as it is certain, and returns what it could be.
+    pub fn complete(&mut self, names: &[String]) -> Vec<String> {
+        let DataCursor(row, column) = self.input.cursor();
+        let typed: String = self.input.lines()[row].chars().take(column).collect();
+        let (start, candidates) = completion::candidates(&typed, names);
+        if let Some(certain) =
+            completion::common_start(&candidates).filter(|certain| certain.len() >= typed.len() - start)
+        {
+            typed[start..].chars().for_each(|_| _ = self.input.delete_char());
+            self.input.insert_str(certain);
+        }
+        candidates
+    }
+
+    pub fn show(&mut self, answer: Answer, time: Option<String>) {
+        (self.scroll, self.time) = ((0, 0), time);
         self.shown = match answer {
             Answer::Failed(message) => Shown::Failed(message),
+            Answer::Text(text) => Shown::Text(text),
+            Answer::Quit => Shown::Welcome,
             Answer::Did(what) => Shown::Did(what),
             Answer::Rows(rows) => Shown::Table(TextTable::new(&rows, usize::MAX)),
         };

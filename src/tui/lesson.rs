@@ -1,6 +1,4 @@
-//! "How it works": the running step query in five parts, each with its real result on the user's own board.
-
-use std::ops::Range;
+//! "How it works": the running step query part by part, each with its real result on the user's own board.
 
 use rustc_hash::FxHashMap;
 
@@ -9,25 +7,32 @@ use super::viewport::Zoom;
 use super::worker::Rows;
 use crate::geometry::{Cell, Layers, Rect};
 use crate::lexer;
-use crate::step::Step;
+use crate::step::{Outline, Step};
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Page {
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
     Cells,
     Deltas,
-    Neighbours,
-    Counts,
-    Rule,
+    Cte,
+    Result,
 }
 
-pub const PAGES: [Page; 5] = [Page::Cells, Page::Deltas, Page::Neighbours, Page::Counts, Page::Rule];
+#[derive(Clone)]
+pub struct Page {
+    kind: Kind,
+    pub name: String,
+    /// Empty where the step's own comments must do.
+    pub explanation: &'static str,
+    /// Its part of the step's text.
+    pub excerpt: String,
+    pub query: String,
+}
 
 pub struct Lesson {
-    pub page: Page,
-    /// The query that the worker was last given, and its result.
-    pub query: Option<String>,
-    /// The board has changed since.
-    pub is_stale: bool,
+    pub pages: Vec<Page>,
+    pub turned: usize,
+    /// The query and the window that the worker was last given, and their result.
+    pub asked: Option<(String, Rect)>,
     pub result: Option<Result<Rows, String>>,
     /// To go back to afterwards: digits need large cells.
     pub zoom_before: Zoom,
@@ -36,70 +41,75 @@ pub struct Lesson {
 /// A character to draw on a cell.
 pub type Marks = FxHashMap<Cell, (char, Role)>;
 
-impl Page {
-    pub fn name(self) -> &'static str {
-        ["cells", "deltas", "neighbours", "counts", "the rule"][self as usize]
+impl Lesson {
+    pub fn new(step: &Step, zoom_before: Zoom) -> Self {
+        Self { pages: pages(step), turned: 0, asked: None, result: None, zoom_before }
     }
 
-    pub fn explanation(self) -> &'static str {
-        match self {
-            Page::Cells => {
-                "The board is a table with one row for each live cell. Dead cells are not stored, so the plane can be endless."
-            }
-            Page::Deltas => {
-                "A second table lists the directions in which a neighbour can sit. The arrows show them around one live cell."
-            }
-            Page::Neighbours => {
-                "CROSS JOIN pairs every cell with every direction, so each live cell sends a row to each place next to it. One dot is one row."
-            }
-            Page::Counts => {
-                "GROUP BY gathers the rows that each place received. Their number, n, is how many live neighbours it has."
-            }
-            Page::Rule => {
-                "The places that pass the rule are the next generation: + is born, × dies, and the rest survive. Press n to see it happen."
-            }
+    pub fn page(&self) -> &Page {
+        &self.pages[self.turned]
+    }
+
+    /// Notes that the board has changed, and perhaps the step.
+    pub fn refresh(&mut self, step: &Step) {
+        (self.pages, self.asked) = (pages(step), None);
+        self.turned = self.turned.min(self.pages.len() - 1);
+    }
+
+    pub fn turn(&mut self, pages: isize) {
+        let turned = self.turned.saturating_add_signed(pages).min(self.pages.len() - 1);
+        if std::mem::replace(&mut self.turned, turned) != turned {
+            self.result = None;
         }
     }
+}
 
-    /// This page's part of the step's text, or `None` if the step has no such part.
-    pub fn excerpt(self, step: &Step) -> Option<&str> {
-        let parts = Parts::of(step.text())?;
-        let mentions =
-            |range: &Range<usize>| lexer::code(&step.text()[range.clone()]).any(|token| token.names(self.name()));
-        let range = match self {
-            Page::Cells | Page::Deltas => parts.ctes.into_iter().map(|cte| cte.1).chain([parts.rest]).find(mentions)?,
-            Page::Neighbours | Page::Counts => {
-                parts.ctes.into_iter().find(|cte| cte.0.eq_ignore_ascii_case(self.name()))?.1
-            }
-            Page::Rule => parts.rest,
-        };
-        Some(&step.text()[range])
+/// One for `cells`, one for `deltas` if the step reads it, one for each CTE, and one for the result.
+fn pages(step: &Step) -> Vec<Page> {
+    let outline =
+        Outline::of(step.text()).unwrap_or(Outline { ctes: Vec::new(), query: step.text(), rest: step.text() });
+    let parts = || outline.ctes.iter().map(|cte| cte.text).chain([outline.rest]);
+    let reading = |table: &str| parts().find(|part| lexer::code(part).any(|token| token.names(table)));
+    let page = |kind, name: &str, excerpt: &str, query: &str| Page {
+        kind,
+        name: name.to_string(),
+        explanation: explanation(kind, name, step),
+        excerpt: excerpt.to_string(),
+        query: query.to_string(),
+    };
+    let mut pages = vec![page(Kind::Cells, "cells", reading("cells").unwrap_or_default(), "FROM cells")];
+    pages.extend(reading("deltas").map(|excerpt| page(Kind::Deltas, "deltas", excerpt, "FROM deltas")));
+    pages.extend(outline.ctes.iter().map(|cte| page(Kind::Cte, &cte.name, cte.text, &cte.query)));
+    pages.push(page(Kind::Result, "the rule", outline.rest, outline.query));
+    pages
+}
+
+fn explanation(kind: Kind, name: &str, step: &Step) -> &'static str {
+    match (kind, name) {
+        (Kind::Cells, _) => {
+            "The board is a table with one row for each live cell. Dead cells are not stored, so the plane can be endless."
+        }
+        (Kind::Deltas, _) => {
+            "A second table lists the directions in which a neighbour can sit. The arrows show them around one live cell."
+        }
+        (Kind::Cte, "neighbours") if step.stock().is_some() => {
+            "CROSS JOIN pairs every cell with every direction. One dot is one row."
+        }
+        (Kind::Cte, "counts") if step.stock().is_some() => "GROUP BY gathers the rows that each place received.",
+        (Kind::Cte, _) => "",
+        (Kind::Result, _) => {
+            "The places that pass the rule are the next generation: + is born, × dies, and the rest survive. Press n to see it happen."
+        }
     }
+}
 
-    /// The query for this page's rows within `window`.
-    pub fn query(self, step: &Step, window: Rect) -> Option<String> {
-        self.excerpt(step)?;
-        let (text, parts, Rect { min, max }) = (step.text(), Parts::of(step.text())?, window);
-        let source = match self {
-            Page::Deltas => return Some("FROM deltas".to_string()),
-            Page::Cells => "FROM cells".to_string(),
-            Page::Neighbours | Page::Counts => {
-                format!("{} FROM {}", &text[parts.start..parts.ctes.last()?.1.end], self.name())
-            }
-            Page::Rule => text[parts.start..parts.rest.end].to_string(),
-        };
-        Some(format!(
-            "FROM (\n{source}\n) WHERE x BETWEEN {} AND {} AND y BETWEEN {} AND {} ORDER BY y, x",
-            min.x, max.x, min.y, max.y
-        ))
-    }
-
-    pub fn marks(self, rows: &Rows, layers: &Layers, window: Rect) -> Marks {
+impl Page {
+    pub fn marks(&self, rows: &Rows, layers: &Layers, window: Rect) -> Marks {
         let on_screen = || layers.iter().flat_map(|(_, cells)| cells.words_in(window)).flat_map(|word| word.cells());
         let places = || rows.places().into_iter().flatten();
-        match self {
-            Page::Cells => places().map(|(cell, _)| (cell, ('•', Role::Text))).collect(),
-            Page::Deltas => {
+        match self.kind {
+            Kind::Cells => places().map(|(cell, _)| (cell, ('•', Role::Text))).collect(),
+            Kind::Deltas => {
                 let distance = |cell: &Cell| (cell.x - window.centre().x).abs() + (cell.y - window.centre().y).abs();
                 let centre = on_screen().min_by_key(distance).unwrap_or(window.centre());
                 let deltas = rows.values.iter().filter_map(|row| {
@@ -112,23 +122,8 @@ impl Page {
                     .map(|(dx, dy): (i32, i32)| (centre.moved(dx.into(), dy.into()), (arrow(dx, dy), Role::Lit)))
                     .collect()
             }
-            Page::Neighbours => {
-                let mut received = FxHashMap::<Cell, usize>::default();
-                places().for_each(|(cell, _)| *received.entry(cell).or_default() += 1);
-                let dots = |count: usize| ['⠂', '⠒', '⠖', '⠶', '⠷', '⠿', '⡿', '⣿'][count.min(8) - 1];
-                received.into_iter().map(|(cell, count)| (cell, (dots(count), Role::Text))).collect()
-            }
-            Page::Counts => {
-                let column = rows.columns.iter().position(|name| name.eq_ignore_ascii_case("n")).unwrap_or(2);
-                let digit = |row: &[Option<String>]| match row.get(column)?.as_ref()?.parse::<u32>().ok()? {
-                    count @ (2 | 3) => {
-                        Some((char::from_digit(count, 10)?, if count == 3 { Role::Good } else { Role::Text }))
-                    }
-                    count => Some((char::from_digit(count, 10).unwrap_or('+'), Role::Faint)),
-                };
-                places().filter_map(|(cell, row)| Some((cell, digit(row)?))).collect()
-            }
-            Page::Rule => {
+            Kind::Cte => marks_of_cte(rows),
+            Kind::Result => {
                 let mut marks: Marks = on_screen().map(|cell| (cell, ('×', Role::Bad))).collect();
                 for (cell, _) in places() {
                     if marks.remove(&cell).is_none() {
@@ -141,35 +136,22 @@ impl Page {
     }
 }
 
-/// Where the parts of a step's query are in its text.
-struct Parts<'a> {
-    start: usize,
-    /// Each CTE's name, and the range from that to its closing bracket.
-    ctes: Vec<(&'a str, Range<usize>)>,
-    /// The SELECT after them.
-    rest: Range<usize>,
-}
-
-impl<'a> Parts<'a> {
-    fn of(text: &'a str) -> Option<Self> {
-        let last = lexer::statements(text).pop()?;
-        let query = last.before.len()..last.before.len() + last.text.len();
-        let tokens: Vec<_> = lexer::code(text).filter(|token| query.contains(&token.start)).collect();
-        let (mut ctes, mut depth, mut first) = (Vec::new(), 0, 0);
-        if tokens[0].is("WITH") {
-            first = 1 + usize::from(tokens.get(1)?.is("RECURSIVE"));
-            for (index, pair) in tokens.windows(2).enumerate() {
-                depth += i32::from(pair[0].is("(")) - i32::from(pair[0].is(")"));
-                // A list of column names also ends in a bracket, but AS follows it.
-                if depth == 0 && pair[0].is(")") && !pair[1].is("AS") {
-                    ctes.push((tokens.get(first)?.text.trim_matches('"'), tokens[first].start..pair[0].end()));
-                    first = index + 1 + usize::from(pair[1].is(","));
-                    if !pair[1].is(",") {
-                        break;
-                    }
-                }
-            }
-        }
-        Some(Self { start: query.start, ctes, rest: tokens.get(first)?.start..query.end })
-    }
+/// A digit where each place has one row with a whole number, and else a dot for each row.
+fn marks_of_cte(rows: &Rows) -> Marks {
+    let (places, mut received) = (|| rows.places().into_iter().flatten(), FxHashMap::<Cell, usize>::default());
+    places().for_each(|(cell, _)| *received.entry(cell).or_default() += 1);
+    let column = rows.column("n").or_else(|| crate::picture::colour_column(rows.columns.iter().map(String::as_str)));
+    let digit = |(cell, row): (Cell, &[Option<String>])| {
+        let number = row.get(column?)?.as_ref()?.parse().ok().filter(|_| received[&cell] == 1)?;
+        let role = match number {
+            3 => Role::Good,
+            2 => Role::Text,
+            _ => Role::Faint,
+        };
+        Some((cell, (char::from_digit(number, 10).unwrap_or('+'), role)))
+    };
+    let dots = |(&cell, &count): (&Cell, &usize)| {
+        (cell, (['⠂', '⠒', '⠖', '⠶', '⠷', '⠿', '⡿', '⣿'][count.min(8) - 1], Role::Text))
+    };
+    places().map(digit).collect::<Option<_>>().unwrap_or_else(|| received.iter().map(dots).collect())
 }

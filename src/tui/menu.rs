@@ -1,4 +1,4 @@
-//! The searchable menus of patterns and of rules.
+//! The searchable menus of patterns, of rules and of steps.
 
 use std::path::PathBuf;
 
@@ -7,6 +7,7 @@ use ratatui_textarea::TextArea;
 use crate::pattern::library::PATTERNS;
 use crate::pattern::{self, Capacity, Cells, Contents, Folders};
 use crate::rule::{NAMED_RULES, RuleSpec};
+use crate::step::{BUILT_IN_STEPS, Step};
 
 /// A larger file is not read just to show it, which would hold up the keys.
 const PREVIEWED_BYTES: u64 = 300_000;
@@ -16,6 +17,7 @@ pub enum Choice {
     /// A built-in name, a file or an apgcode.
     Pattern(PathBuf),
     Rule(RuleSpec),
+    Step(Step),
 }
 
 #[derive(Clone)]
@@ -75,6 +77,15 @@ impl Menu {
         Self::new("Rules: search, or type one such as B36/S23", items.collect(), |typed| {
             let spec: RuleSpec = typed.parse()?;
             Ok(Item { name: typed.to_string(), about: format!("{}: as typed.", spec.rule), choice: Choice::Rule(spec) })
+        })
+    }
+
+    pub fn steps() -> Self {
+        let item =
+            |step: Step| Item { name: step.name().to_string(), about: step.description(), choice: Choice::Step(step) };
+        let items = BUILT_IN_STEPS.iter().map(|(name, text)| item(Step::new(name, text)));
+        Self::new("Steps: search", items.collect(), |_| {
+            anyhow::bail!("Nothing matches; .use in the console takes a file.")
         })
     }
 

@@ -73,8 +73,9 @@ impl Theme {
         if self.is_light { light } else { dark }
     }
 
-    pub fn cell(&self, palette: Palette, number: u8) -> Rgb {
-        palette.colour(number).towards(Rgb(40, 10, 0), if self.is_light { 0.38 } else { 0.0 })
+    pub fn cell(&self, palette: &Palette, number: u8) -> Rgb {
+        let is_darkened = self.is_light && !matches!(palette, Palette::Listed(_));
+        palette.colour(number).towards(Rgb(40, 10, 0), if is_darkened { 0.38 } else { 0.0 })
     }
 
     /// A role's colour at a strength from 0, the board's own, to 1.

@@ -108,7 +108,7 @@ fn an_edited_step_file_nearby_is_pointed_out_but_never_loaded_unasked() {
     assert_mentions(ran.stdout, r#""population":3,"bounds":[1,-1,1,1],"rule":"B3/S23""#);
     assert_mentions(
         sandbox.ok("ducklife run blinker -g 1 --json --step sql/step.sql"),
-        r#""population":9,"bounds":[-1,-1,3,1],"rule":"custom""#,
+        r#""population":9,"bounds":[-1,-1,3,1],"rule":"B1/S12""#,
     );
 }
 

@@ -115,7 +115,7 @@ proptest! {
     fn batching_never_changes_what_a_step_does(case in cases(life(), Just(Topology::PLANE)), generations in 9..14u64) {
         for &(query, is_safe) in STEPS {
             let [mut together, mut singly] = [(); 2].map(|()| with_step(case.pattern(), &format!("{SET_UP}{query}")).unwrap());
-            prop_assert_eq!(together.batching_obstacle().unwrap().is_none(), is_safe, "{}", query);
+            prop_assert_eq!(together.is_batched(), is_safe, "{}", query);
             prop_assert_eq!(together.run(generations), singly.run_singly(generations), "{}", query);
             prop_assert_eq!(together.ask("FROM stats ORDER BY ALL"), singly.ask("FROM stats ORDER BY ALL"), "{}", query);
         }
@@ -177,7 +177,7 @@ proptest! {
         prop_assert_eq!(with_step(case.pattern(), &edited_bitwise).unwrap().run(12), case.after(12));
         for name in ["age", "immigration"] {
             let mut simulation = with_example(case.pattern(), name);
-            prop_assert_eq!(simulation.batching_obstacle().unwrap(), None);
+            prop_assert!(simulation.is_batched());
             prop_assert_eq!(simulation.run(12), case.after(12));
         }
         let highlife = Case { rule: "B36/S23".parse().unwrap(), ..case };

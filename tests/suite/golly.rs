@@ -2,7 +2,6 @@
 
 use std::path::{Path, PathBuf};
 
-use ducklife::db::tables::cells::Numbering;
 use ducklife::geometry::Layers;
 use ducklife::pattern::{BoardRule, Format, Pattern};
 use ducklife::simulation::Source;
@@ -53,7 +52,7 @@ fn check_collection(most_cells: u128) -> usize {
         let found = if has_states || start.cells.population() <= most_cells {
             let mut simulation = simulate(start);
             simulation.run(5);
-            simulation.pattern(Numbering::States).unwrap()
+            simulation.pattern().unwrap()
         } else {
             jumped(start, 5, &Default::default())
         };

@@ -173,9 +173,9 @@ fn a_result_too_large_for_the_table_leaves_the_board() {
 #[test]
 fn jump_refuses_what_it_would_get_wrong() {
     let sandbox = Sandbox::new();
-    sandbox.fails("ducklife jump glider -g 1 --step highlife", 1, "custom step");
+    sandbox.fails("ducklife jump glider -g 1 --step walls", 1, "custom step");
     sandbox.fails("ducklife jump glider -g 1 --rule /2/3", 1, "two states");
     sandbox.fails("ducklife jump glider -g 1 --record", 2, "--record");
-    sandbox.fails("ducklife sql -p glider 'DELETE FROM deltas WHERE dx = 1;\n.jump 5'", 1, "`deltas` was edited");
+    sandbox.fails("ducklife sql -p glider 'INSERT INTO deltas VALUES (2, 0);\n.jump 5'", 1, "edited `deltas`");
     sandbox.fails("ducklife jump --soup 2000x2000 -g 9 --memory 100K", 1, "--memory");
 }

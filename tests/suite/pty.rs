@@ -74,7 +74,7 @@ impl Pty {
                 break;
             }
             drop(output);
-            assert!(started.elapsed() < Duration::from_secs(30), "never saw {what} on:\n{}", self.screen().contents());
+            assert!(started.elapsed() < Duration::from_secs(20), "never saw {what} on:\n{}", self.screen().contents());
             std::thread::sleep(Duration::from_millis(1));
         }
         self

@@ -185,7 +185,7 @@ fn a_stored_step_runs_only_when_asked_and_jump_leaves_no_gap_in_history() {
     assert!(!sandbox.path("ran").exists());
     assert_mentions(
         sandbox.ok("ducklife run --db custom.duckdb -g 1 --step stored"),
-        "from (3, 0) to (4, 1), rule custom",
+        "from (3, 0) to (4, 1), rule MAP",
     );
     assert_mentions(
         sandbox.ok("ducklife run --db custom.duckdb -g 1 --rule Life"),

@@ -9,7 +9,6 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use ducklife::cancel::Cancel;
 use ducklife::db::query::Sink;
-use ducklife::db::tables::cells::Numbering;
 use ducklife::geometry::{Cell, CellSet, Layers};
 use ducklife::native::{self, Options};
 use ducklife::pattern::{Capacity, Overrides, Pattern};
@@ -76,6 +75,7 @@ pub trait Drive {
     fn set_step(&mut self, step: Step) -> Result<()>;
     fn set_rule(&mut self, rule: RuleSpec) -> Result<()>;
     fn restore(&mut self, snapshot: &Arc<Snapshot>) -> Result<()>;
+    fn is_batched(&mut self) -> bool;
     /// The rows as `a,b;c,d`.
     fn try_ask(&mut self, sql: &str) -> Result<String>;
     fn ask(&mut self, sql: &str) -> String {
@@ -98,7 +98,7 @@ impl Sink for Rows {
 
 impl Drive for Simulation {
     fn cells(&mut self) -> CellSet {
-        cells_of(&self.pattern(Numbering::States).unwrap())
+        cells_of(&self.pattern().unwrap())
     }
 
     fn run(&mut self, generations: u64) -> CellSet {
@@ -121,6 +121,10 @@ impl Drive for Simulation {
 
     fn restore(&mut self, snapshot: &Arc<Snapshot>) -> Result<()> {
         self.edit(&Edit::Restore(Arc::clone(snapshot)))
+    }
+
+    fn is_batched(&mut self) -> bool {
+        self.explain(0).unwrap().iter().any(|(topic, text)| *topic == "batched" && text.starts_with("yes"))
     }
 
     fn try_ask(&mut self, sql: &str) -> Result<String> {

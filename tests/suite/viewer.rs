@@ -336,7 +336,7 @@ fn the_step_is_shown_and_edited_and_a_broken_edit_changes_nothing() {
     sandbox.write("editor", "sed -i.old 's/WHERE n = 3/WHERE m = 1/' \"$1\"");
     viewer.send("e").sees("Referenced").sees("step: life").send("n").sees("gen 1  live 3 ");
     sandbox.write("editor", "sed -i.old 's/WHERE m/WHERE n/' \"$1\"");
-    viewer.send("e").sees("edited step (custom)").send("n").sees("gen 2  live 9 ");
+    viewer.send("e").sees("rule: this is B1/S12").send("n").sees("gen 2  live 9 ");
     viewer.send("q").sees("unsaved edits").send("wmine.sql\r").sees("saved mine.sql");
     assert_eq!(viewer.send("q").ends(), 0);
     assert_mentions(String::from_utf8(sandbox.read("mine.sql")).unwrap(), "WHERE n = 1");
@@ -355,9 +355,9 @@ fn a_step_file_reloads_on_save() {
         .send("n")
         .sees("gen 2  live 2 ")
         .send("i")
-        .sees("1/5")
-        .send(&RIGHT.repeat(3))
-        .sees("has no CTE called");
+        .sees("1/2")
+        .send(RIGHT)
+        .sees("2/2: the rule");
 }
 
 #[test]

@@ -1,9 +1,7 @@
 //! Statements and dot commands, a line at a time, whether from a script or from the keyboard.
 
-mod commands;
 mod editor;
 mod session;
 
-pub use commands::take_line;
 pub use editor::interact;
 pub use session::Session;

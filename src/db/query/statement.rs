@@ -6,11 +6,11 @@ use anyhow::{Result, ensure};
 
 use super::guard::{self, Answer};
 use super::sink::{Notation, Sink, send, send_plan, texts};
-use crate::db::sql::{filled, locate_in};
+use crate::db::sql::locate_in;
 use crate::db::tables::cells;
 use crate::db::{Connection, Transaction};
-use crate::geometry::CellSet;
 use crate::lexer;
+use crate::picture::{Plot, colour_column};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Outcome {
@@ -90,13 +90,18 @@ impl Written {
     }
 }
 
-/// The cells that a query's columns x and y name. Rows in which they are no place are left out.
-pub fn places(db: &Connection, query: &str) -> Result<CellSet> {
+/// The places that a query's columns x and y name, coloured by a further one.
+pub fn plot(db: &Connection, query: &str) -> Result<Plot> {
     db.use_threads(true)?;
     ensure!(lexer::is_balanced(query), "the query's brackets do not match");
     let source = format!("FROM (\n{query}\n)");
     db.raw().prepare(&source).map_err(|error| locate_in(query.into(), &source, error))?;
-    let coordinates = db.columns(&source)?.into_iter().filter(|column| column.is_coordinate() && column.is_number());
+    let columns = db.columns(&source)?;
+    let coordinates = columns.iter().filter(|column| column.is_coordinate() && column.is_number());
     ensure!(coordinates.count() == 2, "the query must return numbers called x and y");
-    Ok(cells::read_query(db, &filled!("engine/views/query_cells.sql", source = source))?.into_merged())
+    cells::plot(
+        db,
+        &source,
+        colour_column(columns.iter().map(|column| column.name.as_str())).map(|index| &columns[index]),
+    )
 }

@@ -6,7 +6,7 @@ use duckdb::Row;
 use crate::db::{Column, each};
 use crate::geometry::{Rect, Topology};
 use crate::pattern::Capacity;
-use crate::picture::Palette;
+use crate::picture::{Palette, colour_column, names_kinds};
 use crate::rule::Rule;
 
 pub const INTEGERS: Rect = Rect::new(i32::MIN as i64, i32::MIN as i64, i32::MAX as i64, i32::MAX as i64);
@@ -81,18 +81,18 @@ impl Board {
 
     /// The column that cells are coloured by.
     pub fn colour_column(&self) -> Option<&Column> {
-        ["colour", "color", "state"].iter().find_map(|name| self.extra(name)).or(self.extras.first())
+        colour_column(self.extras.iter().map(|column| column.name.as_str())).map(|index| &self.extras[index])
     }
 
-    pub fn palette(&self) -> Palette {
+    /// `None` if the colours depend on which values there are, as they do for fractions and text.
+    pub fn palette(&self) -> Option<Palette> {
         match self.colour_column() {
+            Some(column) if !column.is_integer() => None,
             Some(column) if column.is("state") && self.rule.states() > 3 => {
-                Palette::Scale((self.rule.states() - 1) as u8)
+                Some(Palette::Scale((self.rule.states() - 1) as u8))
             }
-            Some(column) if column.is_number() && !["colour", "color", "state"].iter().any(|name| column.is(name)) => {
-                Palette::Scale(9)
-            }
-            _ => Palette::Kinds,
+            Some(column) if !names_kinds(&column.name) => Some(Palette::Scale(9)),
+            _ => Some(Palette::Kinds),
         }
     }
 

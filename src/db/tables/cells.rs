@@ -11,34 +11,7 @@ use super::catalog;
 use crate::db::sql::{filled, literal, plain, sql_file};
 use crate::db::{Column, Connection, Transaction, each};
 use crate::geometry::{Cell, CellSet, Layers, Rect, Word};
-use crate::picture::Palette;
-
-/// What the layers of cells that are read from the table stand for.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Numbering {
-    /// The column `state`, as pattern files have it.
-    States,
-    /// A colour of [`Board::palette`].
-    Colours,
-}
-
-/// SQL for a cell's layer.
-fn number(board: &Board, numbering: Numbering) -> String {
-    let column = if numbering == Numbering::States { board.state_column() } else { board.colour_column() };
-    let Some(column) = column else { return "1".to_string() };
-    let name = column.quoted();
-    match (numbering, board.palette()) {
-        (Numbering::States, _) => {
-            format!("if({name} BETWEEN 1 AND 255, {name}, error('a state must be from 1 to 255'))")
-        }
-        (_, Palette::Scale(_)) if column.is("state") => format!("least(greatest({name}, 1), 255)"),
-        (_, Palette::Scale(highest)) => {
-            format!("least(1 + floor(log2(1 + greatest({name}::DOUBLE, 0))), {highest})")
-        }
-        _ if column.is_integer() => format!("coalesce(({name} % 8 + 7) % 8 + 1, 1)"),
-        _ => format!("least(dense_rank() OVER (ORDER BY {name}), 255)"),
-    }
-}
+use crate::picture::{Palette, Plot, Plotter};
 
 /// A condition for the rows in `window`, by which DuckDB can pass over most of a large table unread.
 pub fn within(window: Rect) -> String {
@@ -46,12 +19,48 @@ pub fn within(window: Rect) -> String {
     format!("x BETWEEN {} AND {} AND y BETWEEN {} AND {}", min.x, max.x, min.y, max.y)
 }
 
-/// The cells that meet a condition.
-pub fn read(db: &Connection, board: &Board, numbering: Numbering, condition: &str) -> Result<Layers> {
-    read_query(
-        db,
-        &format!("SELECT x, y, ({})::UTINYINT FROM life.main.cells WHERE {condition}", number(board, numbering)),
-    )
+/// The cells by the column `state`, as pattern files have them.
+pub fn read(db: &Connection, board: &Board, condition: &str) -> Result<Layers> {
+    let checked = |state| format!("if({state} BETWEEN 1 AND 255, {state}, error('a state must be from 1 to 255'))");
+    read_layers(db, &board.state_column().map(Column::quoted).map_or("1".to_string(), checked), condition)
+}
+
+pub fn read_coloured(db: &Connection, board: &Board, condition: &str) -> Result<(Layers, Palette)> {
+    let Some(column) = board.colour_column() else { return Ok((read_layers(db, "1", condition)?, Palette::Kinds)) };
+    let name = column.quoted();
+    let (layer, palette) = match board.palette() {
+        Some(palette @ Palette::Scale(_)) if column.is("state") => {
+            (format!("least(greatest({name}, 1), 255)"), palette)
+        }
+        Some(palette @ Palette::Scale(highest)) => {
+            (format!("least(1 + floor(log2(1 + greatest({name}::DOUBLE, 0))), {highest})"), palette)
+        }
+        Some(palette) => (format!("coalesce(({name} % 8 + 7) % 8 + 1, 1)"), palette),
+        None => {
+            let plot = plot(db, &format!("FROM life.main.cells WHERE {condition}"), Some(column))?;
+            return Ok((plot.layers, plot.palette));
+        }
+    };
+    Ok((read_layers(db, &layer, condition)?, palette))
+}
+
+/// The places in the columns x and y of `source`, coloured by another. Rows that name no place are left out.
+pub fn plot(db: &Connection, source: &str, column: Option<&Column>) -> Result<Plot> {
+    let value = column.map_or("NULL".to_string(), Column::quoted);
+    let (sql, mut plotter) =
+        (filled!("engine/views/query_cells.sql", source = source, value = value), Plotter::default());
+    for batch in db.raw().prepare(&sql).map_err(plain)?.stream_arrow([]).map_err(plain)? {
+        let batch = batch.map_err(plain)?;
+        let [xs, ys] = [0, 1].map(|index| batch.column(index).as_primitive::<Int32Type>().values());
+        for ((&x, &y), value) in xs.iter().zip(ys).zip(batch.column(2).as_string::<i32>()) {
+            plotter.add(Cell::new(x.into(), y.into()), value);
+        }
+    }
+    Ok(plotter.finish(column.map_or("", |column| &column.name)))
+}
+
+fn read_layers(db: &Connection, layer: &str, condition: &str) -> Result<Layers> {
+    read_query(db, &format!("SELECT x, y, ({layer})::UTINYINT FROM life.main.cells WHERE {condition}"))
 }
 
 /// From a query that returns x, y and a layer, as INTEGER, INTEGER and UTINYINT, none of them NULL.

@@ -30,6 +30,8 @@ pub struct Scene {
     cursor: Option<Cell>,
     marks: Marks,
     palette: Palette,
+    /// If the lit places have colours of their own.
+    lit_palette: Option<Palette>,
 }
 
 impl Scene {
@@ -47,6 +49,7 @@ impl Scene {
             cursor: None,
             marks: Marks::default(),
             palette: Palette::default(),
+            lit_palette: None,
         };
         scene.cells.paint_cells(cells);
         scene
@@ -54,7 +57,7 @@ impl Scene {
 
     pub fn live(app: &App) -> Scene {
         let (viewport, board, cells) = (app.viewport, app.frame.board(), &app.frame.snapshot.cells);
-        let mut scene = Scene { palette: board.palette(), ..Scene::of(cells, viewport) };
+        let mut scene = Scene { palette: app.frame.snapshot.palette.clone(), ..Scene::of(cells, viewport) };
         let corner = viewport.frame().min;
         let on_screen = |cells: Rect| cells.divided(viewport.side()).moved(-corner.x, -corner.y);
         scene.extent = on_screen(board.topology.extent());
@@ -63,7 +66,7 @@ impl Scene {
         match &app.mode {
             Mode::Lesson(lesson) => {
                 if let (Some(Ok(rows)), Zoom::In(2..)) = (&lesson.result, viewport.zoom) {
-                    scene.marks = lesson.page.marks(
+                    scene.marks = lesson.page().marks(
                         rows,
                         &cells.cropped(viewport.window()).unwrap_or_default(),
                         viewport.window(),
@@ -80,7 +83,8 @@ impl Scene {
             }
             _ => scene.cursor = app.cursor.filter(|_| !app.is_playing()).map(|cell| on_screen(Rect::of(cell)).min),
         }
-        scene.lit.paint(&app.lit, 1);
+        scene.lit.paint_layers(&app.lit.layers);
+        scene.lit_palette = (!app.lit.legend.is_empty()).then(|| app.lit.palette.clone());
         // Further out a trail would be a smear.
         for (generation, cells) in app.trail.iter().filter(|_| app.shows_trail && viewport.is_paintable()) {
             let glow = FADE.powi((board.generation - generation) as i32);
@@ -101,7 +105,7 @@ impl Scene {
         match (number, at(&self.glow)) {
             _ if self.cursor == Some(pixel) => Ink::Cursor { is_alive: number != 0 },
             _ if at(&self.stamp) != 0 => Ink::Stamp,
-            _ if at(&self.lit) != 0 => Ink::Lit { is_alive: number != 0 },
+            _ if at(&self.lit) != 0 => Ink::Lit { number: at(&self.lit), is_alive: number != 0 },
             (1.., _) => Ink::Live(number),
             _ if is_selected => Ink::Selected,
             (_, shade @ 1..) => Ink::Glow(shade),
@@ -126,7 +130,7 @@ impl Scene {
     }
 
     pub fn draw(&self, buffer: &mut Buffer, theme: &Theme) {
-        let (area, mut pen) = (self.viewport.area, Pen::new(theme, self.palette));
+        let (area, mut pen) = (self.viewport.area, Pen::new(theme, &self.palette, self.lit_palette.as_ref()));
         let offsets = || area.positions().map(|at| (at, i64::from(at.x - area.x), 2 * i64::from(at.y - area.y)));
         let halves = || offsets().flat_map(|(_, column, half)| [0, 2].map(|dy| self.count(2 * column, 2 * half + dy)));
         let fullest = (self.viewport.side() > 1).then(|| halves().fold(1.0, f32::max));

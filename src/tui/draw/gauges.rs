@@ -1,11 +1,11 @@
-//! Below the step's text, where there is room: a chart of the population, and a count of the objects.
+//! A chart of the population and a count of the objects, below the step's text; and the legend of a lit query.
 
 use ratatui::Frame;
 use ratatui::layout::{Constraint, Layout, Rect as Area};
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Paragraph, Sparkline, Wrap};
 
-use crate::text::grouped;
+use crate::text::{grouped, printable};
 use crate::tui::app::App;
 use crate::tui::counter::Count;
 use crate::tui::theme::Role;
@@ -49,4 +49,20 @@ fn objects(frame: &mut Frame, area: Area, count: &Count, app: &App) {
         Line::from(parts.join(", ")),
     ];
     frame.render_widget(Paragraph::new(lines).wrap(Wrap { trim: true }), area);
+}
+
+/// In the board's top left corner. Without colour there is nothing to explain.
+pub fn legend(frame: &mut Frame, board: Area, App { lit, theme, .. }: &App) {
+    let mark = |(number, value): &(u8, String)| {
+        [
+            Span::styled(" █", theme.colour(theme.cell(&lit.palette, *number))),
+            Span::raw(format!(" {} ", printable(value))),
+        ]
+    };
+    let title = Span::styled(format!(" {} ", printable(&lit.title)), theme.text(Role::Accent));
+    let line = Line::from_iter([title].into_iter().chain(lit.legend.iter().flat_map(mark))).style(theme.panel());
+    if theme.has_colour() && !lit.legend.is_empty() {
+        let width = board.width.min(line.width() as u16);
+        frame.render_widget(line, Area { width, height: board.height.min(1), ..board });
+    }
 }

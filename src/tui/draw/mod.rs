@@ -55,6 +55,7 @@ pub fn screen(frame: &mut Frame, app: &mut App) {
     let panes = Panes::of(app, screen);
     app.viewport.area = panes.board;
     board::Scene::live(app).draw(frame.buffer_mut(), &app.theme);
+    gauges::legend(frame, panes.board, app);
     match app.mode {
         Mode::Lesson(_) => panes::lesson(frame, panes.side, app),
         _ if app.shows_step => panes::step(frame, panes.side, app),

@@ -9,10 +9,9 @@ use ratatui::widgets::{Borders, Paragraph, Wrap};
 use super::gauges;
 use super::widgets::{self, panel, plain_lines};
 use crate::lexer::{self, Kind};
-use crate::text::{counted, printable_lines};
+use crate::text::{counted, printable, printable_lines};
 use crate::tui::app::{App, Mode};
 use crate::tui::console::{Shown, TextTable, WELCOME};
-use crate::tui::lesson::{PAGES, Page};
 use crate::tui::theme::{Role, Theme};
 
 /// SQL in colour, with one name picked out.
@@ -78,8 +77,7 @@ fn scrolled(frame: &mut Frame, area: Area, lines: Vec<Line>, scroll: &mut usize)
 
 pub fn step(frame: &mut Frame, area: Area, app: &mut App) {
     let (step, theme) = (app.frame.step(), &app.theme);
-    let title = format!("step: {}{}", step.name(), if step.stock().is_some() { "" } else { " (custom)" });
-    let inside = panel(frame, area, Borders::LEFT, &title, theme);
+    let inside = panel(frame, area, Borders::LEFT, &format!("step: {}", step.name()), theme);
     let mut lines = Vec::new();
     if let Some(failure) = &app.editor.failure {
         lines.extend(plain_lines(failure, theme.text(Role::Bad)));
@@ -88,34 +86,36 @@ pub fn step(frame: &mut Frame, area: Area, app: &mut App) {
             Line::default(),
         ]);
     }
-    lines.extend(highlighted(step.text(), "", inside.width, theme));
+    let fact = |(topic, text): &(&str, String)| {
+        let spans =
+            vec![Span::styled(format!("{topic}: "), theme.text(Role::Accent)), Span::raw(printable(text).into_owned())];
+        hanging(spans.into(), inside.width.into())
+    };
+    let facts = app.explanation.iter().flatten().skip(1).flat_map(fact);
+    // What an edit has made of the step should be seen without scrolling.
+    let (text, gap) = (highlighted(step.text(), "", inside.width, theme), [Line::default()]);
+    match app.frame.snapshot.state.is_stock() {
+        true => lines.extend(text.into_iter().chain(gap).chain(facts)),
+        false => lines.extend(facts.chain(gap).chain(text)),
+    }
     let rest = scrolled(frame, inside, lines, &mut app.scroll);
     gauges::draw(frame, rest, app);
 }
 
 pub fn lesson(frame: &mut Frame, area: Area, app: &mut App) {
     let Mode::Lesson(lesson) = &app.mode else { return };
-    let (page, theme) = (lesson.page, &app.theme);
-    let title = format!("How it works {}/{}: {}", page as usize + 1, PAGES.len(), page.name());
+    let (page, theme) = (lesson.page(), &app.theme);
+    let title = format!("How it works {}/{}: {}", lesson.turned + 1, lesson.pages.len(), printable(&page.name));
     let inside = panel(frame, area, Borders::LEFT, &title, theme);
-    let Some(excerpt) = page.excerpt(app.frame.step()) else {
-        let missing = if matches!(page, Page::Cells | Page::Deltas) { "does not read" } else { "has no CTE called" };
-        let text = format!(
-            "The step '{}' {missing} `{}`, so this page has nothing to show.",
-            app.frame.step().name(),
-            page.name()
-        );
-        scrolled(frame, inside, plain_lines(&text, theme.text(Role::Accent)), &mut app.scroll);
-        return;
-    };
-    let mut lines = vec![Line::from(page.explanation()), Line::default()];
-    lines.extend(highlighted(excerpt, page.name(), inside.width, theme));
+    let mut lines =
+        if page.explanation.is_empty() { Vec::new() } else { vec![page.explanation.into(), Line::default()] };
+    lines.extend(highlighted(&page.excerpt, &page.name, inside.width, theme));
     lines.push(Line::default());
     match &lesson.result {
         None => {}
         Some(Err(failure)) => lines.extend(plain_lines(failure, theme.text(Role::Bad))),
         Some(Ok(rows)) => {
-            let place = if page == Page::Deltas { "" } else { " on screen" };
+            let place = if rows.places().is_none() { "" } else { " on screen" };
             lines.push(Line::styled(
                 format!("{}{place}:", counted(rows.values.len() as u64, "row")),
                 theme.text(Role::Accent),
@@ -138,12 +138,14 @@ pub fn console(frame: &mut Frame, area: Area, app: &mut App) {
         Shown::Table(table) => format!("SQL: {}", counted(table.lines.len() as u64, "row")),
         _ => "SQL".to_string(),
     };
+    let title = [title].into_iter().chain(console.time.clone()).collect::<Vec<_>>().join(", ");
     let inside = panel(frame, area, Borders::TOP, &title, theme);
     let input_rows = (console.input.lines().len() as u16).min(inside.height.saturating_sub(1).max(1));
     let [result, input] = Layout::vertical([Constraint::Fill(1), Constraint::Length(input_rows)]).areas(inside);
     widgets::input(frame, input, "life> ", &console.input, theme);
     let lines = match &console.shown {
         Shown::Welcome => plain_lines(WELCOME, theme.text(Role::Faint)),
+        Shown::Text(text) => plain_lines(text, theme.text(Role::Text)),
         Shown::Did(what) => plain_lines(what, theme.text(Role::Good)),
         Shown::Failed(failure) => plain_lines(failure, theme.text(Role::Bad)),
         Shown::Table(table) => {

@@ -29,6 +29,7 @@ pub enum Ink {
         number: u8,
     },
     Lit {
+        number: u8,
         is_alive: bool,
     },
     Stamp,
@@ -48,14 +49,15 @@ type Stroke = (char, Color, Color);
 
 pub struct Pen<'a> {
     theme: &'a Theme,
-    palette: Palette,
+    palette: &'a Palette,
+    lit_palette: Option<&'a Palette>,
     /// Colours that have been worked out already.
     known: FxHashMap<Ink, Color>,
 }
 
 impl<'a> Pen<'a> {
-    pub fn new(theme: &'a Theme, palette: Palette) -> Self {
-        Self { theme, palette, known: FxHashMap::default() }
+    pub fn new(theme: &'a Theme, palette: &'a Palette, lit_palette: Option<&'a Palette>) -> Self {
+        Self { theme, palette, lit_palette, known: FxHashMap::default() }
     }
 
     fn colour(&mut self, ink: Ink) -> Color {
@@ -71,7 +73,10 @@ impl<'a> Pen<'a> {
                 Ink::Shaded { shade, number } => {
                     theme.rgb(Role::Board).towards(theme.cell(palette, number), f32::from(shade) / f32::from(SHADES))
                 }
-                Ink::Lit { is_alive } => theme.dimmed(Role::Lit, if is_alive { 1.0 } else { 0.45 }),
+                Ink::Lit { number, is_alive } => match self.lit_palette {
+                    Some(palette) => theme.cell(palette, number),
+                    None => theme.dimmed(Role::Lit, if is_alive { 1.0 } else { 0.45 }),
+                },
                 Ink::Stamp => theme.rgb(Role::Stamp),
                 Ink::Cursor { is_alive } => theme.dimmed(Role::Cursor, if is_alive { 1.0 } else { 0.45 }),
             })
@@ -111,8 +116,8 @@ impl<'a> Pen<'a> {
             Ink::Outside => by_half(|ink| ink == Ink::Outside, ['¯', '_', '░']),
             Ink::Live(_) => by_half(Ink::is_solid, ['▀', '▄', '█']),
             Ink::Shaded { shade, .. } => ['░', '▒', '▓', '█'][usize::from(shade.saturating_sub(1) * 4 / SHADES).min(3)],
-            Ink::Lit { is_alive: true } | Ink::Stamp => '▓',
-            Ink::Lit { is_alive: false } => '▒',
+            Ink::Lit { is_alive: true, .. } | Ink::Stamp => '▓',
+            Ink::Lit { is_alive: false, .. } => '▒',
             Ink::Cursor { .. } => by_half(|ink| matches!(ink, Ink::Cursor { .. }), ['^', 'v', '+']),
         };
         self.stroke(symbol, top, Ink::Empty)

@@ -5,7 +5,7 @@ use anyhow::{Result, ensure};
 use super::messages::{Build, Reply};
 use crate::analysis::{self, Report};
 use crate::geometry::{Cell, Rect, Topology, Turn};
-use crate::pattern::{BoardRule, Capacity, Cells, Format, Overrides, Pattern, Soup};
+use crate::pattern::{Capacity, Cells, Format, Overrides, Pattern, Soup};
 use crate::simulation::{Edit, Piece, Simulation, Source};
 use crate::text::counted;
 
@@ -97,7 +97,7 @@ pub fn fetch(simulation: &mut Simulation, source: Source) -> Result<Reply> {
         population <= MAX_HELD_CELLS,
         "the pattern has over {MAX_HELD_CELLS} cells; put it in a file and open that with o"
     );
-    let is_foreign = loaded.states_rule && simulation.state().rule() != BoardRule::Custom;
+    let is_foreign = loaded.states_rule && simulation.state().is_stock();
     let rule = Some(loaded.rule()).filter(|&rule| is_foreign && rule != simulation.board().rule);
     Ok(Reply::Hold(Piece::new(loaded.pattern.cells.into_layers(Capacity::Table)?, rule), None))
 }

@@ -6,8 +6,9 @@ use std::time::Duration;
 
 use super::rows::Rows;
 use crate::db::tables::Board;
-use crate::geometry::{CellSet, Rect, Size, Turn};
-use crate::simulation::{Edit, Piece, Snapshot, Source, Travel};
+use crate::geometry::{Rect, Size, Turn};
+use crate::picture::Plot;
+use crate::simulation::{Edit, Explanation, Piece, Snapshot, Source, Travel};
 use crate::step::Step;
 
 pub enum Request {
@@ -30,6 +31,8 @@ pub enum Request {
     Save {
         path: PathBuf,
         crop: Option<Rect>,
+        /// For a PNG, what is shown in place of the board.
+        lit: Option<Plot>,
     },
     Copy,
     /// Reads a pattern, for the user to place.
@@ -41,7 +44,13 @@ pub enum Request {
     Query(String),
     /// Whether the query whose cells are lit is to run again for every frame.
     Pin(bool),
-    Lesson(String),
+    /// The rows of a query that are in a window.
+    Lesson(String, Rect),
+    /// The names that the console can complete.
+    Names,
+    Explain,
+    /// Starts a step on a fresh board, which is a soup of this size unless the step brings cells.
+    StepAfresh(Step, Size),
 }
 
 /// What can be done to a selection.
@@ -71,7 +80,7 @@ impl Request {
     /// Whether Escape may drop it. Hand edits and saves are never dropped.
     pub fn is_interruptible(&self) -> bool {
         match self {
-            Request::Edit(edit) => matches!(edit, Edit::Step(_)),
+            Request::Edit(edit) => matches!(edit, Edit::Step(_) | Edit::StepAfresh(..)),
             Request::Confirmed(request) => request.is_interruptible(),
             Request::Travel(travel) => matches!(travel, Travel::To(_)),
             Request::Clear | Request::Soup(_) | Request::Copy | Request::Select(_) | Request::SqlOnly(_) => false,
@@ -107,8 +116,10 @@ impl Frame {
 
 pub enum Answer {
     Rows(Rows),
+    Text(String),
     Did(String),
     Failed(String),
+    Quit,
 }
 
 pub enum Reply {
@@ -124,9 +135,12 @@ pub enum Reply {
     },
     /// The request would lose something for good, and has not been carried out.
     Question(String, Box<Request>),
-    Answer(Answer),
+    /// With the time that it took, if that is wanted.
+    Answer(Answer, Option<String>),
+    Names(Vec<String>),
+    Explanation(Explanation),
     Lit {
-        cells: CellSet,
+        plot: Plot,
         is_pinned: bool,
     },
     /// The query, and its result.

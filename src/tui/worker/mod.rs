@@ -3,6 +3,7 @@
 mod building;
 mod interrupter;
 mod messages;
+mod queries;
 mod rows;
 mod service;
 

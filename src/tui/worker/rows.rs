@@ -5,7 +5,8 @@ use std::ops::ControlFlow;
 use anyhow::Result;
 
 use crate::db::query::Sink;
-use crate::geometry::{Cell, CellSet};
+use crate::geometry::Cell;
+use crate::picture::{Plot, Plotter, colour_column};
 use crate::text::shortened;
 
 pub struct Rows {
@@ -36,10 +37,13 @@ impl Rows {
         Rows { columns: Vec::new(), values: Vec::new(), is_cut: false, limit }
     }
 
+    pub fn column(&self, name: &str) -> Option<usize> {
+        self.columns.iter().position(|column| column.eq_ignore_ascii_case(name))
+    }
+
     /// Each row's place, with the row, if the result has the columns x and y.
     pub fn places(&self) -> Option<impl Iterator<Item = (Cell, &[Option<String>])>> {
-        let [x, y] = ["x", "y"].map(|name| self.columns.iter().position(|column| column.eq_ignore_ascii_case(name)));
-        let (x, y) = (x?, y?);
+        let (x, y) = (self.column("x")?, self.column("y")?);
         let coordinate =
             |value: &Option<String>| value.as_ref()?.parse::<f64>().ok().map(|number| (number.round() as i32).into());
         Some(
@@ -49,7 +53,9 @@ impl Rows {
         )
     }
 
-    pub fn cells(&self) -> Option<CellSet> {
-        Some(self.places()?.map(|(cell, _)| cell).collect())
+    pub fn plot(&self) -> Option<Plot> {
+        let (column, mut plotter) = (colour_column(self.columns.iter().map(String::as_str)), Plotter::default());
+        self.places()?.for_each(|(cell, row)| plotter.add(cell, column.and_then(|column| row[column].as_deref())));
+        Some(plotter.finish(column.map_or("", |column| &self.columns[column])))
     }
 }

@@ -4,31 +4,28 @@ use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender};
 use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 
 use super::building;
 use super::interrupter::Interrupter;
-use super::messages::{Advance, Answer, Frame, Reply, Request};
-use super::rows::Rows;
+use super::messages::{Advance, Frame, Reply, Request};
+use super::queries::{Queries, lesson_rows};
 use crate::cancel::Interrupted;
-use crate::db::query::statement::{self, Outcome};
-use crate::db::tables::cells::Numbering;
+use crate::commands::completion;
 use crate::db::tables::timeline;
 use crate::db::{Locked, Unsaved};
-use crate::geometry::CellSet;
-use crate::lexer;
 use crate::pattern::{Destination, Format, Overrides, Soup};
-use crate::picture::Framing;
+use crate::picture::{Framing, Plot};
 use crate::simulation::{Edit, Export, Simulation, Snapshot, Source, State, Travel, export};
-use crate::text::{counted, grouped};
+use crate::text::grouped;
 
 /// After this long with nothing to do, the viewer lets go of its file, and looks for others' changes to it.
 const REST: Duration = Duration::from_millis(150);
 /// The same in the middle of a run, whose slowest speed is a generation a second.
 const REST_IN_A_RUN: Duration = Duration::from_millis(1100);
 const UNDO_BYTES: usize = 64 << 20;
-const CONSOLE_ROWS: usize = 1000;
-const LESSON_ROWS: usize = 50_000;
+/// Timing a generation of more cells than this for the pane would hold up the run.
+const TIMED_CELLS: u128 = 50_000;
 
 pub struct Service {
     simulation: Simulation,
@@ -36,9 +33,7 @@ pub struct Service {
     interrupter: Interrupter,
     /// The board that the screen has.
     shown: Weak<Snapshot>,
-    /// The query whose cells are lit.
-    lit_query: Option<String>,
-    is_pinned: bool,
+    queries: Queries,
     last_complaint: String,
 }
 
@@ -53,8 +48,7 @@ impl Service {
     pub fn new(mut simulation: Simulation, outbox: Sender<Reply>, interrupter: Interrupter) -> Result<(Self, Frame)> {
         simulation.remember(UNDO_BYTES)?;
         let (shown, last_complaint) = (Weak::new(), String::new());
-        let mut service =
-            Self { simulation, outbox, interrupter, shown, lit_query: None, is_pinned: false, last_complaint };
+        let mut service = Self { simulation, outbox, interrupter, shown, queries: Queries::new(), last_complaint };
         service.frame(News { is_fresh: true, ..News::default() }).map(|first| (service, first))
     }
 
@@ -74,8 +68,13 @@ impl Service {
     }
 
     fn reply(&self, reply: Reply) {
+        self.replier()(reply)
+    }
+
+    fn replier(&self) -> impl Fn(Reply) + use<> {
+        let outbox = self.outbox.clone();
         // The screen may have gone already.
-        let _ = self.outbox.send(reply);
+        move |reply| _ = outbox.send(reply)
     }
 
     fn rest(&mut self) {
@@ -119,7 +118,8 @@ impl Service {
         if let notices @ [_, ..] = &self.simulation.take_notices()[..] {
             self.reply(Reply::Notice(notices.join("; ")));
         }
-        self.interrupter.clone().during(number, true, || self.run_pinned())
+        let reply = self.replier();
+        self.interrupter.during(number, true, || self.queries.run_pinned(&mut self.simulation, &reply))
     }
 
     fn frame(&mut self, News { advance, is_fresh }: News) -> Result<Frame> {
@@ -139,27 +139,8 @@ impl Service {
         })
     }
 
-    fn run_pinned(&mut self) -> Result<()> {
-        let Some(query) = self.lit_query.as_ref().filter(|_| self.is_pinned) else { return Ok(()) };
-        match self.simulation.query(|db| statement::places(db, query)) {
-            Ok(cells) => self.light(cells, true),
-            // Pausing interrupts too, and should not cost the pin.
-            Err(error) if error.is::<Interrupted>() => {}
-            Err(error) => {
-                self.light(CellSet::EMPTY, false);
-                return Err(error.context("the pinned query failed"));
-            }
-        }
-        Ok(())
-    }
-
-    fn light(&mut self, cells: CellSet, is_pinned: bool) {
-        self.is_pinned = is_pinned;
-        self.reply(Reply::Lit { cells, is_pinned });
-    }
-
     fn perform(&mut self, request: Request, is_confirmed: bool) -> Result<News> {
-        let board = self.simulation.board();
+        let (board, reply) = (self.simulation.board(), self.replier());
         let here = Overrides { rule: Some(board.rule), board: Some(board.topology), ..Overrides::default() };
         match request {
             Request::Play { speed, continues } => {
@@ -184,6 +165,7 @@ impl Service {
                 self.simulation.edit(&edit)?;
                 match edit {
                     Edit::Step(_) => self.reply(Reply::StepLoaded),
+                    Edit::StepAfresh(..) => return Ok(News { is_fresh: true, advance: None }),
                     Edit::Load(loaded) => {
                         return Ok(News { is_fresh: loaded.pattern.cells.population() > 0, advance: None });
                     }
@@ -196,14 +178,14 @@ impl Service {
             }
             Request::Open(path) => return self.load(Source::Named(path), Overrides::default()),
             Request::Confirmed(request) => return self.perform(*request, true),
-            Request::Save { path, crop } => self.save(&Destination::new(&path)?, Framing { crop, scale: None })?,
-            Request::Copy => {
-                building::clipboard(&self.simulation.pattern(Numbering::States)?).map(|reply| self.reply(reply))?
+            Request::Save { path, crop, lit } => {
+                self.save(&Destination::new(&path)?, Framing { crop, scale: None }, lit)?
             }
+            Request::Copy => building::clipboard(&self.simulation.pattern()?).map(|reply| self.reply(reply))?,
             Request::Fetch(source) => building::fetch(&mut self.simulation, source).map(|reply| self.reply(reply))?,
             Request::Select(selection) => {
                 self.simulation.views.selection = selection;
-                self.run_pinned()?
+                self.queries.run_pinned(&mut self.simulation, &reply)?
             }
             Request::Build(selection, build) => {
                 building::build(&mut self.simulation, selection, build)?.into_iter().for_each(|reply| self.reply(reply))
@@ -212,18 +194,32 @@ impl Service {
                 self.simulation.advanced(&piece).map(|later| self.reply(Reply::Advanced(later)))?
             }
             Request::Query(script) => {
-                _ = lexer::statements(&script).into_iter().all(|statement| self.query(statement.text))
+                let had_unsaved_edits = self.simulation.has_unsaved_edits;
+                self.queries.run(&mut self.simulation, &script, &reply);
+                let is_loaded = script.trim_start().to_lowercase().starts_with(".load");
+                if self.simulation.has_unsaved_edits != had_unsaved_edits {
+                    self.shown = Weak::new();
+                }
+                return Ok(News { is_fresh: is_loaded, advance: None });
             }
-            Request::Pin(true) => {
-                ensure!(self.lit_query.is_some(), "only a query that returns x and y can be pinned; run one first");
-                self.is_pinned = true;
-                self.run_pinned()?
+            Request::Pin(is_pinned) => self.queries.pin(&mut self.simulation, is_pinned, &reply)?,
+            Request::Lesson(query, window) => {
+                let rows = lesson_rows(&mut self.simulation, &query, window);
+                reply(Reply::Lesson(query, rows.map_err(|error| format!("{error:#}"))))
             }
-            Request::Pin(false) => self.light(CellSet::EMPTY, false),
-            Request::Lesson(query) => {
-                let mut rows = Rows::up_to(LESSON_ROWS);
-                let result = self.simulation.execute(&query, &mut rows);
-                self.reply(Reply::Lesson(query, result.map(|_| rows).map_err(|error| format!("{error:#}"))))
+            Request::Names => reply(Reply::Names(completion::names(&mut self.simulation))),
+            Request::Explain => {
+                let timed_cells = if self.simulation.state().is_held() { 0 } else { TIMED_CELLS };
+                reply(Reply::Explanation(self.simulation.explain(timed_cells).unwrap_or_default()))
+            }
+            Request::StepAfresh(step, window) => {
+                let soup = Source::Soup(Soup::filling(board.topology, window, Soup::fresh_seed()));
+                let rule = Some(board.rule).filter(|rule| step.check_computes(rule).is_ok() && rule.is_two_state());
+                let rule = rule.or(Some(step.usual_rule()));
+                let loaded = self
+                    .simulation
+                    .load(if step.brings_cells() { Source::Empty } else { soup }, Overrides { rule, ..here })?;
+                return self.replace(Edit::StepAfresh(step, Box::new(loaded)), false);
             }
         }
         Ok(News::default())
@@ -236,13 +232,13 @@ impl Service {
             self.reply(Reply::Question(question, Box::new(Request::Travel(travel))));
             return Ok(());
         }
-        let (outbox, mut done, mut told) = (self.outbox.clone(), 0, Instant::now());
+        let (reply, mut done, mut told) = (self.replier(), 0, Instant::now());
         let is_forward = matches!(travel, Travel::To(goal) if goal > self.simulation.board().generation);
         self.simulation.travel(travel, &mut |more| {
             done += more;
             if told.elapsed() > Duration::from_millis(100) {
                 told = Instant::now();
-                let _ = outbox.send(Reply::Notice(format!("{} generations done; Esc stops", grouped(done))));
+                reply(Reply::Notice(format!("{} generations done; Esc stops", grouped(done))));
             }
         })?;
         self.reply(Reply::Notice(match self.simulation.check_handover() {
@@ -256,7 +252,12 @@ impl Service {
     /// Replaces the board, after asking if that loses a stored one, or if a file would take the place of edits.
     fn load(&mut self, source: Source, overrides: Overrides) -> Result<News> {
         let loses_edits = matches!(source, Source::Named(_)) && self.simulation.has_unsaved_edits;
-        let request = Request::Edit(Edit::Load(Box::new(self.simulation.load(source, overrides)?)));
+        let loaded = self.simulation.load(source, overrides)?;
+        self.replace(Edit::Load(Box::new(loaded)), loses_edits)
+    }
+
+    fn replace(&mut self, edit: Edit, loses_edits: bool) -> Result<News> {
+        let request = Request::Edit(edit);
         self.simulation.claim()?;
         let question = match self.simulation.path() {
             Some(_) if self.simulation.board().stats.population > 0 => "Replace the stored board?",
@@ -267,12 +268,13 @@ impl Service {
         Ok(News::default())
     }
 
-    fn save(&mut self, to: &Destination, framing: Framing) -> Result<()> {
+    fn save(&mut self, to: &Destination, framing: Framing, lit: Option<Plot>) -> Result<()> {
         let cancel = self.simulation.cancel().clone();
-        let notice = match to.format() {
-            Format::Gif => {
+        to.path().into_iter().try_for_each(|path| self.simulation.check_apart(path))?;
+        let notice = match (to.format(), lit) {
+            (Format::Png, Some(lit)) => export(Export::Plot(&lit), to, framing, &cancel)?,
+            (Format::Gif, _) => {
                 let (film, mut notice) = (self.simulation.film(framing)?, None);
-                to.path().into_iter().try_for_each(|path| self.simulation.check_apart(path))?;
                 to.open()?.write(|out| film.write_gif(out, &cancel).map(|said| notice = said)).map(|()| notice)?
             }
             _ => export(Export::Table(&mut self.simulation), to, framing, &cancel)?,
@@ -283,29 +285,5 @@ impl Service {
         let saved = to.path().map(|path| format!("saved {}", path.display()));
         self.reply(Reply::Notice(saved.into_iter().chain(notice).collect::<Vec<_>>().join("; ")));
         Ok(())
-    }
-
-    /// Says whether the statement succeeded.
-    fn query(&mut self, sql: &str) -> bool {
-        let mut rows = Rows::up_to(CONSOLE_ROWS);
-        let outcome = self.simulation.execute(sql, &mut rows);
-        let is_query = matches!(outcome, Ok(Outcome::Read));
-        let lit = match rows.cells() {
-            Some(_) if is_query && rows.is_cut => self.simulation.query(|db| statement::places(db, sql)).ok(),
-            cells => cells,
-        };
-        if outcome.is_ok() && (lit.is_some() || !self.is_pinned) {
-            self.lit_query = (is_query && lit.is_some()).then(|| sql.to_string());
-            self.light(lit.unwrap_or_default(), false);
-        }
-        self.reply(Reply::Answer(match &outcome {
-            Err(error) => Answer::Failed(format!("{error:#}")),
-            Ok(_) if !rows.columns.is_empty() => Answer::Rows(rows),
-            Ok(Outcome::Wrote { changed_rows: Some(rows) }) => {
-                Answer::Did(format!("{} changed", counted(*rows, "row")))
-            }
-            Ok(_) => Answer::Did("done".to_string()),
-        }));
-        outcome.is_ok()
     }
 }
