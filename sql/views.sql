@@ -31,23 +31,3 @@ GROUP BY x, y, ducklife_span;
 -- For how many generations each place has been alive.
 CREATE OR REPLACE VIEW memory.main.heat_map AS
 SELECT x, y, count(*) AS generations FROM {history} GROUP BY x, y;
-
--- The board as still lifes, oscillators, spaceships and what has not settled.
-CREATE OR REPLACE VIEW memory.main.objects AS
-SELECT unnest(ducklife_objects(xs, ys, {rule})::JSON::STRUCT(
-  name VARCHAR, apgcode VARCHAR, kind VARCHAR, period INTEGER, dx INTEGER, dy INTEGER, x INTEGER, y INTEGER,
-  population BIGINT
-)[], recursive := true)
-FROM (SELECT coalesce(list(x), []) AS xs, coalesce(list(y), []) AS ys FROM life.main.cells);
-
--- One row for each pattern file. Its cells are listed only if the query uses them.
-CREATE OR REPLACE MACRO memory.main.read_patterns(files) AS TABLE
-SELECT file, about.* EXCLUDE (error),
-       ducklife_pattern(content, file, true)::JSON::STRUCT(x BIGINT, y BIGINT)[] AS cells, about.error
-FROM (
-  SELECT filename AS file, content, ducklife_pattern(content, filename, false)::JSON::STRUCT(
-    name VARCHAR, author VARCHAR, comments VARCHAR, rule VARCHAR, generation BIGINT, population HUGEINT,
-    width BIGINT, height BIGINT, error VARCHAR
-  ) AS about
-  FROM read_blob(files)
-);

@@ -3,12 +3,18 @@
 use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
 
 /// A shared flag that long work polls. Clones see the same flag.
 #[derive(Clone, Debug, Default)]
-pub struct Cancel(Arc<AtomicBool>);
+pub struct Cancel(Arc<AtomicBool>, Option<Instant>);
 
 impl Cancel {
+    /// One that sets itself after a while, for work that nobody else can stop.
+    pub fn after(time: Duration) -> Cancel {
+        Cancel(Arc::default(), Some(Instant::now() + time))
+    }
+
     pub fn set(&self) {
         self.0.store(true, Ordering::Relaxed);
     }
@@ -18,7 +24,7 @@ impl Cancel {
     }
 
     pub fn is_set(&self) -> bool {
-        self.0.load(Ordering::Relaxed)
+        self.0.load(Ordering::Relaxed) || self.1.is_some_and(|deadline| Instant::now() > deadline)
     }
 
     pub fn check(&self) -> Result<(), Interrupted> {

@@ -3,18 +3,18 @@
 //! After the prefix comes the picture in strips of five rows, a character for each column, in whichever phase and
 //! orientation makes it shortest, and then first in the alphabet.
 
-use std::collections::BTreeMap;
-
 use super::{Kind, Motion, Species};
-use crate::geometry::{Cell, CellSet};
+use crate::geometry::{Cell, Layers, Rect};
 use crate::rule::Rule;
 
 const DIGITS: &[u8; 36] = b"0123456789abcdefghijklmnopqrstuvwxyz";
 /// A longer code is replaced by `ov_`, for oversized.
 const MAX_LENGTH: usize = 1280;
+/// So is the code of an object that takes more room than this in every phase, with a border.
+const MAX_AREA: u128 = 40_000;
 
 #[rustfmt::skip]
-const NAMES_IN_LIFE: [(&str, &str); 38] = [
+const NAMES_IN_LIFE: [(&str, &str); 40] = [
     ("xs4_33", "block"), ("xs6_696", "beehive"), ("xs7_2596", "loaf"), ("xs5_253", "boat"), ("xs6_356", "ship"),
     ("xs4_252", "tub"), ("xs8_6996", "pond"), ("xs7_25ac", "long boat"), ("xs12_g8o653z11", "ship-tie"),
     ("xs6_25a4", "barge"), ("xs14_g88m952z121", "half-bakery"), ("xs8_69ic", "mango"), ("xs7_178c", "eater 1"),
@@ -28,54 +28,87 @@ const NAMES_IN_LIFE: [(&str, &str); 38] = [
     ("xp15_4r4z4r4", "pentadecathlon"),
     ("xq4_153", "glider"), ("xq4_6frc", "lightweight spaceship"), ("xq4_27dee6", "middleweight spaceship"),
     ("xq4_27deee6", "heavyweight spaceship"),
+    ("yl144_1_16_afb5f3db909e60548f086e22ee3353ac", "block-laying switch engine"),
+    ("yl384_1_59_7aeb1999980c43b4945fb7fcdb023326", "glider-producing switch engine"),
 ];
 
 /// `phases` are one whole period of an object that starts with `population` cells, or none if that is too much.
-pub fn species(motion: Motion, population: u64, phases: impl Iterator<Item = CellSet>, rule: &Rule) -> Species {
-    let (orientations, turn): (usize, fn(Cell) -> Cell) = match rule.is_hexagonal() {
-        true => (12, |cell| Cell::new(cell.x - cell.y, cell.x)),
-        false => (if rule.is_isotropic() { 8 } else { 1 }, |cell| Cell::new(-cell.y, cell.x)),
+pub fn species(motion: Motion, population: u64, phases: &[Layers], rule: &Rule) -> Species {
+    let (orientations, turn): (usize, fn(Cell) -> Cell) = match orientations(rule) {
+        12 => (12, |cell| Cell::new(cell.x - cell.y, cell.x)),
+        count => (count, |cell| Cell::new(-cell.y, cell.x)),
     };
-    let pictures = phases.flat_map(|phase| {
-        let turns = std::iter::successors(Some(phase), |cells| Some(cells.iter().map(turn).collect()));
-        let transposed = |cells: &CellSet| cells.iter().map(|cell| Cell::new(cell.y, cell.x)).collect();
-        turns.flat_map(move |cells| [cells.clone(), transposed(&cells)]).take(orientations).filter_map(picture)
-    });
+    let fits = |phase: &&Layers| phase.bounds().is_some_and(|bounds| bounds.widened(1).size().area() <= MAX_AREA);
+    let (mut shortest, mut columns) = (None::<Vec<u8>>, Vec::new());
+    for phase in phases.iter().filter(fits) {
+        let mut cells: Vec<_> = phase.cells().collect();
+        for orientation in 0..orientations {
+            // Every other one is the mirror image of the one before.
+            let is_mirrored = orientation % 2 == 1;
+            let code = picture(&cells, is_mirrored, &mut columns);
+            if code.len() <= MAX_LENGTH && shortest.as_ref().is_none_or(|best| (code.len(), &code) < (best.len(), best))
+            {
+                shortest = Some(code);
+            }
+            cells.iter_mut().filter(|_| is_mirrored).for_each(|(cell, _)| *cell = turn(*cell));
+        }
+    }
     let prefix = match motion.kind() {
         Kind::StillLife => format!("s{population}"),
         Kind::Oscillator => format!("p{}", motion.period),
         Kind::Spaceship => format!("q{}", motion.period),
     };
-    let shortest = pictures.min_by(|a, b| (a.len(), a).cmp(&(b.len(), b)));
-    let apgcode = shortest.map_or(format!("ov_{prefix}"), |picture| format!("x{prefix}_{picture}"));
-    let name = NAMES_IN_LIFE.iter().find(|named| named.0 == apgcode && rule.is_life()).map(|named| named.1);
-    Species { motion, apgcode, name }
+    let apgcode = shortest.map_or(format!("ov_{prefix}"), |picture| format!("x{prefix}_{}", picture.escape_ascii()));
+    Species { motion, name: name(&apgcode, rule), apgcode }
 }
 
-fn picture(cells: CellSet) -> Option<String> {
-    let mut columns = BTreeMap::<(i64, i64), usize>::new();
-    for cell in cells.at_origin().iter() {
-        *columns.entry((cell.y / 5, cell.x)).or_default() |= 1 << (cell.y % 5);
+pub fn name(apgcode: &str, rule: &Rule) -> Option<&'static str> {
+    NAMES_IN_LIFE.iter().find(|named| named.0 == apgcode && rule.is_life()).map(|named| named.1)
+}
+
+/// In how many ways a pattern can be turned and mirrored without changing its fate.
+fn orientations(rule: &Rule) -> usize {
+    match rule {
+        _ if rule.is_life() || rule.is_isotropic() => 8,
+        _ if rule.is_hexagonal() => 12,
+        _ => 1,
     }
-    let (mut code, mut strip, mut next_x) = (Vec::new(), 0, 0);
-    for ((column_strip, x), bits) in columns {
-        if column_strip > strip {
-            code.extend(std::iter::repeat_n(b'z', MAX_LENGTH.min((column_strip - strip) as usize)));
-            (strip, next_x) = (column_strip, 0);
+}
+
+/// With more states there is a picture for each bit of the state, and `_` between them. `columns` is room to work in.
+fn picture(cells: &[(Cell, u8)], is_mirrored: bool, columns: &mut Vec<u8>) -> Vec<u8> {
+    let placed =
+        || cells.iter().map(|&(cell, state)| (if is_mirrored { Cell::new(cell.y, cell.x) } else { cell }, state));
+    let bounds = placed().map(|(cell, _)| Rect::of(cell)).reduce(Rect::union).unwrap_or(Rect::of(Cell::default()));
+    let (width, mut code) = (bounds.size().width as usize, Vec::new());
+    for bit in 0..=placed().map(|cell| cell.1).max().unwrap_or(1).ilog2() {
+        columns.clear();
+        columns.resize(width * (bounds.size().height as usize).div_ceil(5), 0);
+        for (cell, state) in placed() {
+            let (x, y) = ((cell.x - bounds.min.x) as usize, (cell.y - bounds.min.y) as usize);
+            columns[y / 5 * width + x] |= (state >> bit & 1) << (y % 5);
         }
-        let mut gap = (x - next_x) as usize;
-        while gap > 0 && code.len() <= MAX_LENGTH {
+        for strip in columns.chunks(width) {
+            spell(strip, &mut code);
+            code.push(b'z');
+        }
+        while code.pop_if(|letter| *letter == b'z').is_some() {}
+        code.push(b'_');
+    }
+    code.pop();
+    code
+}
+
+fn spell(strip: &[u8], code: &mut Vec<u8>) {
+    let mut gap = 0;
+    for &column in strip {
+        while column != 0 && gap > 0 {
             match gap.min(39) {
                 short @ ..=3 => code.push(b" 0wx"[short]),
                 long => code.extend([b'y', DIGITS[long - 4]]),
             }
             gap -= gap.min(39);
         }
-        code.push(DIGITS[bits]);
-        next_x = x + 1;
-        if code.len() > MAX_LENGTH {
-            return None;
-        }
+        if column == 0 { gap += 1 } else { code.push(DIGITS[usize::from(column)]) }
     }
-    String::from_utf8(code).ok()
 }

@@ -2,12 +2,12 @@
 
 use anyhow::Result;
 
-use super::{Motion, Object, Species, apgcode, cycle, objects};
+use super::cycle::{self, Object, Orbit};
+use super::objects::{self, HORIZON, LONGEST_PERIOD, foreseen};
+use super::{Motion, Species, apgcode};
 use crate::cancel::Cancel;
-use crate::geometry::{CellSet, Topology};
-use crate::native::{self, Stepper};
-use crate::pattern::Capacity;
-use crate::rule::Rule;
+use crate::geometry::Layers;
+use crate::native::{Stepper, World};
 
 pub const DEFAULT_LIMIT: u64 = 60_000;
 /// A pattern that gains this many cells, beyond four times its own, is taken to grow for ever.
@@ -30,23 +30,24 @@ pub enum Identity {
 }
 
 struct Specimen<'a> {
-    start: &'a CellSet,
-    rule: &'a Rule,
-    topology: Topology,
+    start: &'a Layers,
+    world: &'a World,
     cancel: &'a Cancel,
 }
 
 /// Watches a pattern for at most `limit` generations.
-pub fn identify(start: &CellSet, rule: &Rule, topology: Topology, limit: u64, cancel: &Cancel) -> Result<Identity> {
-    let specimen = Specimen { start, rule, topology, cancel };
+pub fn identify(start: &Layers, world: &World, limit: u64, cancel: &Cancel) -> Result<Identity> {
+    let specimen = Specimen { start, world, cancel };
     // The board is seen only every few generations, so it is compared with each of the first few.
-    let first = (0..Stepper::STRIDE).map(|generation| specimen.after(start, generation)).collect::<Result<Vec<_>>>()?;
-    let first_populations: Vec<_> = first.iter().map(CellSet::population).collect();
-    let mut stepper = Stepper::new(start, rule, topology);
+    let mut stepper = world.start(start);
+    let first =
+        (0..Stepper::STRIDE).map(|generation| stepper.advance(generation.min(1), cancel).map(|()| stepper.cells()));
+    let first = first.collect::<Result<Vec<_>>>()?;
+    let first_populations: Vec<_> = first.iter().map(Layers::population).collect();
     let (mut populations, mut next_census, mut may_repeat) = (vec![start.population()], 8, true);
     let (most_cells, mut next_forecast) = (4 * populations[0] + RUNAWAY_CELLS, 1024);
     loop {
-        stepper.stride(cancel)?;
+        stepper.advance(if populations.len() == 1 { 1 } else { Stepper::STRIDE }, cancel)?;
         let (generation, population) = (Stepper::STRIDE * populations.len() as u64, stepper.population());
         populations.push(population);
         if may_repeat && first_populations.contains(&population) {
@@ -79,7 +80,7 @@ pub fn identify(start: &CellSet, rule: &Rule, topology: Topology, limit: u64, ca
             next_forecast = 2 * generation;
             let mut forecast = steady_growth(&populations).into_iter().flatten();
             if let Some((generation, population)) = forecast.find(|&(at, cells)| at >= limit || cells > most_cells)
-                && specimen.after(start, generation)?.population() == population
+                && world.jump(start, generation, cancel)?.population() == population.into()
             {
                 return Ok(Identity::Unknown { generation, population });
             }
@@ -109,57 +110,63 @@ fn steady_gain(populations: &[u64], period: usize) -> Option<u64> {
     populations.iter().zip(&populations[period..]).all(|(before, after)| before + gain == *after).then_some(gain)
 }
 
-impl Specimen<'_> {
-    fn after(&self, cells: &CellSet, generations: u64) -> Result<CellSet> {
-        let (options, world) = (native::Options::default(), (self.rule, self.topology));
-        let cells = native::advance(cells.clone().into(), world, generations, &options, self.cancel, &mut |_| {})?;
-        Ok(cells.into_layers(Capacity::Memory)?.into_merged())
-    }
+/// The board's objects, if it is nothing but objects that will never meet. `age` is its generation.
+pub fn settled(now: &Layers, world: &World, age: u64, cancel: &Cancel) -> Result<Option<Vec<Object>>> {
+    // A long period takes long to look for, and by then has not shown in the population.
+    let longest = if age < 8 * LONGEST_PERIOD { HORIZON } else { LONGEST_PERIOD };
+    let objects = objects::with_periods_to(longest, now, world, cancel)?;
+    let Some(orbits) = objects.iter().map(|object| object.orbit.as_ref()).collect::<Option<Vec<_>>>() else {
+        return Ok(None);
+    };
+    let mut ships = orbits.iter().filter(|orbit| (orbit.motion().dx, orbit.motion().dy) != (0, 0));
+    let will_last = match world.topology.is_plane() {
+        true => ships.all(|ship| orbits.iter().all(|other| !ship.may_meet(other, HORIZON as i64))),
+        false => {
+            // Time enough for a slow spaceship to cross everything.
+            let crossing =
+                now.bounds().map_or(0, |bounds| bounds.size().width.max(bounds.size().height).min(1 << 40) * 64);
+            foreseen(orbits.iter().copied(), crossing, world.topology)
+                == Some(world.after(now, crossing as u64, cancel)?)
+        }
+    };
+    Ok(will_last.then_some(objects))
+}
 
-    /// How `later` lies from `earlier`, if it has the same shape. Nothing moves for ever across a bounded side.
-    fn motion(&self, earlier: &CellSet, later: &CellSet, period: u64) -> Option<Motion> {
-        let (from, to) = (earlier.iter().next()?, later.iter().next()?);
-        let (dx, dy) = (to.x - from.x, to.y - from.y);
-        let is_free = (dx == 0 || self.topology.width().is_none()) && (dy == 0 || self.topology.height().is_none());
-        (is_free && earlier.iter().map(|cell| cell.moved(dx, dy)).eq(later.iter())).then_some(Motion { period, dx, dy })
+impl Specimen<'_> {
+    /// Nothing moves for ever across a bounded side.
+    fn motion(&self, earlier: &Layers, later: &Layers, period: u64) -> Option<Motion> {
+        let board = self.world.topology;
+        let is_free = |motion: &Motion| {
+            (motion.dx == 0 || board.width().is_none()) && (motion.dy == 0 || board.height().is_none())
+        };
+        Motion::between(earlier, later, period).filter(is_free)
     }
 
     /// What the start is, if it has this period.
     fn species(&self, period: u64) -> Result<Option<Species>> {
-        let Some(motion) = self.motion(self.start, &self.after(self.start, period)?, period) else { return Ok(None) };
-        let population = self.start.population();
-        let is_coded = self.topology.is_plane() && population.saturating_mul(period) <= MAX_CODED_CELLS;
-        let phases =
-            cycle::phases(self.start.iter().collect(), self.rule).take(if is_coded { period as usize } else { 0 });
-        Ok(Some(apgcode::species(motion, population, phases.map(CellSet::from_iter), self.rule)))
+        let Specimen { start, world, cancel } = *self;
+        let Some(motion) = self.motion(start, &world.after(start, period, cancel)?, period) else { return Ok(None) };
+        let is_coded = world.topology.is_plane() && start.population().saturating_mul(period) <= MAX_CODED_CELLS;
+        let phases = cycle::phases(start, world, if is_coded { period } else { 0 }, cancel)?;
+        Ok(Some(apgcode::species(motion, start.population(), &phases, &world.rule)))
     }
 
-    /// The pattern's fate, if `now` is nothing but objects that will never meet.
-    fn settled(&self, now: &CellSet, generation: u64) -> Result<Option<Identity>> {
-        let census = objects(now, self.rule, self.topology, self.cancel)?;
-        let foreseen = |since: i64| {
-            census
-                .iter()
-                .flat_map(|object| object.at(since))
-                .map(|cell| self.topology.wrap(cell))
-                .collect::<Option<CellSet>>()
-        };
-        // Time enough for a slow spaceship to cross everything.
-        let crossing = now.bounds().map_or(0, |bounds| bounds.size().width.max(bounds.size().height).min(1 << 40) * 64);
-        if census.iter().any(|object| object.species().is_none())
-            || foreseen(crossing) != Some(self.after(now, crossing as u64)?)
-        {
-            return Ok(None);
-        }
+    /// The pattern's fate, if it has settled.
+    fn settled(&self, now: &Layers, generation: u64) -> Result<Option<Identity>> {
+        let Specimen { start, world, cancel } = *self;
+        let Some(census) = settled(now, world, generation, cancel)? else { return Ok(None) };
         // The lifespan is the first generation that is just these objects, traced backwards.
-        let is_settled = |cells: &CellSet, at: u64| foreseen(at as i64 - generation as i64).as_ref() == Some(cells);
-        let (mut before, mut cells, mut lifespan) = (0, self.start.clone(), generation);
-        if is_settled(&cells, 0) {
-            lifespan = 0;
-        }
+        let orbits: Vec<&Orbit> = census.iter().filter_map(|object| object.orbit.as_ref()).collect();
+        let is_settled = |cells: &Layers, at: u64| {
+            let since = at as i64 - generation as i64;
+            orbits.iter().map(|orbit| orbit.at(since).0.population()).sum::<u64>() == cells.population()
+                && foreseen(orbits.iter().copied(), since, world.topology).as_ref() == Some(cells)
+        };
+        let (mut before, mut cells, mut lifespan) =
+            (0, start.clone(), if is_settled(start, 0) { 0 } else { generation });
         while before + 1 < lifespan {
             let middle = before.midpoint(lifespan);
-            match self.after(&cells, middle - before)? {
+            match world.after(&cells, middle - before, cancel)? {
                 later if is_settled(&later, middle) => lifespan = middle,
                 later => (before, cells) = (middle, later),
             }

@@ -8,6 +8,8 @@ use anyhow::{Result, bail};
 use super::identify::{Identity, identify};
 use super::{Motion, Object};
 use crate::cancel::Cancel;
+use crate::geometry::Layers;
+use crate::native::World;
 use crate::pattern::{BoardRule, Capacity, Pattern};
 
 #[derive(Default)]
@@ -36,12 +38,16 @@ impl Report {
     pub fn of(pattern: &Pattern, limit: u64, cancel: &Cancel) -> Result<Report> {
         let BoardRule::Known(rule) = pattern.rule else { bail!("its rule is custom") };
         let layers = pattern.cells.layers(Capacity::Table)?;
-        let report = Report { population: layers.population(), ..Report::default() };
-        Ok(match identify(&layers.merged(), &rule, pattern.topology, limit, cancel)? {
+        Self::of_cells(&layers, &World::new(rule, pattern.topology, &Default::default())?, limit, cancel)
+    }
+
+    pub fn of_cells(cells: &Layers, world: &World, limit: u64, cancel: &Cancel) -> Result<Report> {
+        let report = Report { population: cells.population(), ..Report::default() };
+        Ok(match identify(cells, world, limit, cancel)? {
             Identity::Periodic(species) => Report {
                 kind: species.motion.kind().to_string(),
                 motion: Some(species.motion),
-                apgcode: pattern.topology.is_plane().then_some(species.apgcode),
+                apgcode: world.topology.is_plane().then_some(species.apgcode),
                 name: species.name,
                 ..report
             },

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use crate::geometry::{Cell, Layers};
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
     StillLife,
@@ -28,6 +30,14 @@ pub struct Motion {
 }
 
 impl Motion {
+    /// How `later` lies from `earlier`, if it has the same shape.
+    pub fn between(earlier: &Layers, later: &Layers, period: u64) -> Option<Motion> {
+        let (from, to) = (earlier.cells().next()?.0, later.cells().next()?.0);
+        let (dx, dy) = (to.x - from.x, to.y - from.y);
+        let moved = |(cell, state): (Cell, u8)| (cell.moved(dx, dy), state);
+        earlier.cells().map(moved).eq(later.cells()).then_some(Motion { period, dx, dy })
+    }
+
     pub fn kind(self) -> Kind {
         match self {
             Motion { period: 1, dx: 0, dy: 0 } => Kind::StillLife,

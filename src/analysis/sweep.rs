@@ -1,12 +1,10 @@
-//! One generation on a plain list of cells, for analysis that must know which cell had a part in what.
+//! The 3x3 blocks of a plain list of cells, for analysis that must know which cell had a part in what.
 
 use crate::geometry::Cell;
-use crate::rule::{Neighbourhood, Rule};
 
 /// The live cells of a 3x3 block: for each of its rows, which of the swept cells they are.
 pub struct Block {
     pub centre: Cell,
-    pub neighbourhood: Neighbourhood,
     rows: [std::ops::Range<usize>; 3],
 }
 
@@ -15,9 +13,9 @@ impl Block {
         self.rows.clone().into_iter().flatten()
     }
 
-    /// The bit that one of the block's cells has in its neighbourhood.
-    pub fn bit(&self, cell: Cell) -> Neighbourhood {
-        1 << (4 + (self.centre.x - cell.x) + 3 * (self.centre.y - cell.y))
+    /// Where one of the block's cells comes in it, in reading order.
+    pub fn position(&self, cell: Cell) -> usize {
+        (4 + (cell.x - self.centre.x) + 3 * (cell.y - self.centre.y)) as usize
     }
 }
 
@@ -38,15 +36,12 @@ pub fn for_each_block(cells: &[Cell], mut visit: impl FnMut(&Block)) {
             let remaining = (0..3).filter(|&row| rows[row].start < ends[row]);
             let Some(nearest) = remaining.map(|row| cells[rows[row].start].x).min() else { break };
             x = (nearest - 1).max(x + 1);
-            let mut neighbourhood = 0;
             for (row, end) in rows.iter_mut().zip(ends) {
                 while row.end < end && cells[row.end].x <= x + 1 {
                     row.end += 1;
                 }
-                neighbourhood =
-                    cells[row.clone()].iter().fold(neighbourhood << 3, |bits, cell| bits | 1 << (x + 1 - cell.x));
             }
-            visit(&Block { centre: Cell::new(x, y), neighbourhood, rows: rows.clone() });
+            visit(&Block { centre: Cell::new(x, y), rows: rows.clone() });
             for row in &mut rows {
                 row.start += usize::from(row.start < row.end && cells[row.start].x < x);
             }
@@ -54,10 +49,4 @@ pub fn for_each_block(cells: &[Cell], mut visit: impl FnMut(&Block)) {
         first = above_end;
         y = cells.get(first).map_or(y, |cell| (cell.y - 1).max(y + 1));
     }
-}
-
-pub fn step(cells: &[Cell], rule: &Rule) -> Vec<Cell> {
-    let mut next = Vec::with_capacity(cells.len() + 8);
-    for_each_block(cells, |block| next.extend(rule.lives(block.neighbourhood).then_some(block.centre)));
-    next
 }

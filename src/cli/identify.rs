@@ -11,7 +11,6 @@ use super::options::{FOLDER_HELP, explained};
 use super::output::{Printer, Style};
 use crate::analysis::{self, Motion, Report};
 use crate::cancel::Cancel;
-use crate::db::query::{Notation, Sink};
 use crate::pattern::{Folders, Overrides};
 use crate::rule::RuleSpec;
 use crate::simulation::{Ruling, Source};
@@ -50,7 +49,7 @@ pub struct Args {
 }
 
 pub fn main(args: Args) -> Result<()> {
-    let (mut printer, folders) = (Printer::new(args.format), Folders::list(&args.folders)?);
+    let (mut printer, folders) = (Printer::with_columns(args.format, &COLUMNS)?, Folders::list(&args.folders)?);
     let step = args.step.as_deref().map(Step::find).transpose().context("--step")?;
     let custom_step = step.as_ref().is_some_and(|step| step.stock().is_none());
     let (rule, board) = (args.rule.map(|spec| spec.rule), args.rule.and_then(|spec| spec.topology));
@@ -65,7 +64,6 @@ pub fn main(args: Args) -> Result<()> {
         note(notices);
         report.map(|report| row(path, &report)).context(path.display().to_string())
     };
-    printer.begin(&COLUMNS.map(String::from))?;
     let mut failures = 0;
     for paths in args.patterns.chunks(1024) {
         let rows: Vec<_> = paths.par_iter().with_max_len(1).map(row).collect();
@@ -74,14 +72,7 @@ pub fn main(args: Args) -> Result<()> {
                 failures += 1;
                 continue;
             };
-            let values = COLUMNS.map(|column| match &row[column] {
-                Value::Null => None,
-                Value::String(text) if printer.notation() == Notation::Text => Some(text.clone()),
-                value => Some(value.to_string()),
-            });
-            // Most columns do not apply to a given pattern, and a table of NULLs is hard to read.
-            let blank = (args.format == Style::Table).then_some("");
-            let _ = printer.row(&values.each_ref().map(|value| value.as_deref().or(blank)))?;
+            printer.values(&COLUMNS.map(|column| row[column].clone()))?;
         }
     }
     printer.finish()?;

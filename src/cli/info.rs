@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use anyhow::Result;
 
 use crate::pattern::library::PATTERNS;
-use crate::step::{BUILT_IN_STEPS, Step};
+use crate::step::{BUILT_IN_STEPS, Step, standalone};
 
 pub fn patterns() -> Result<()> {
     let width = PATTERNS.iter().map(|pattern| pattern.name.len()).max().unwrap_or(0);
@@ -23,12 +23,17 @@ pub struct ShowStep {
     /// List the built-in steps
     #[arg(long, conflicts_with = "name")]
     list: bool,
+    /// Print a script that runs in plain DuckDB: the tables, the macros, the views and the step
+    #[arg(long, conflicts_with = "list")]
+    standalone: bool,
 }
 
 pub fn show_step(args: ShowStep) -> Result<()> {
     let mut out = io::stdout().lock();
     if !args.list {
-        return Ok(out.write_all(Step::built_in(&args.name)?.text().as_bytes())?);
+        let step = Step::built_in(&args.name)?;
+        let text = if args.standalone { standalone(&step)? } else { step.text().to_string() };
+        return Ok(out.write_all(text.as_bytes())?);
     }
     for (name, text) in BUILT_IN_STEPS {
         let comment = Step::new(name, text).description();

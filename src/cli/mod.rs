@@ -1,5 +1,6 @@
 //! The command line. This is the only module that uses clap.
 
+mod census;
 mod drawing;
 mod identify;
 mod info;
@@ -48,6 +49,7 @@ enum Command {
     Jump(jump::Args),
     Sql(sql::Args),
     Identify(identify::Args),
+    Census(census::Args),
     /// List the built-in patterns
     #[command(after_help = "Examples:\n  ducklife patterns\n  ducklife run pulsar --print")]
     Patterns,
@@ -63,6 +65,7 @@ pub fn main() -> ExitCode {
         Some(Command::Jump(args)) => jump::main(args),
         Some(Command::Sql(args)) => sql::main(args),
         Some(Command::Identify(args)) => identify::main(args),
+        Some(Command::Census(args)) => census::main(args),
         Some(Command::Patterns) => info::patterns(),
         Some(Command::ShowStep(args)) => info::show_step(args),
         Some(Command::Completions(args)) => info::completions(args, Cli::command()),

@@ -4,6 +4,7 @@ use std::io::{self, BufWriter, IsTerminal, Stdout, Write};
 use std::ops::ControlFlow;
 
 use anyhow::Result;
+use serde_json::Value;
 
 use crate::csv;
 use crate::db::query::{Notation, Sink};
@@ -41,6 +42,23 @@ impl Printer {
     pub fn new(style: Style) -> Self {
         let (out, is_terminal) = (BufWriter::with_capacity(1 << 16, io::stdout()), io::stdout().is_terminal());
         Self { style, state: State::Idle, out, is_terminal, line: String::new(), rows: 0 }
+    }
+
+    /// For rows that come from Rust, through [`Self::values`].
+    pub fn with_columns(style: Style, columns: &[&str]) -> Result<Self> {
+        let mut printer = Self::new(style);
+        printer.begin(&Vec::from_iter(columns.iter().map(|name| name.to_string()))).map(|()| printer)
+    }
+
+    pub fn values(&mut self, row: &[Value]) -> Result<()> {
+        let text = |value: &Value| match value {
+            // Most columns do not apply to a given row, and a table of NULLs is hard to read.
+            Value::Null => (self.style == Style::Table).then(String::new),
+            Value::String(text) if self.notation() == Notation::Text => Some(text.clone()),
+            value => Some(value.to_string()),
+        };
+        let texts: Vec<_> = row.iter().map(text).collect();
+        self.row(&Vec::from_iter(texts.iter().map(Option::as_deref))).map(drop)
     }
 
     /// Ends the result. Returns how many rows it had, or `None` if there was no result.
@@ -91,7 +109,7 @@ impl Sink for Printer {
             Style::Json => {
                 let key = |name: &String| {
                     let mut key = String::new();
-                    push_json(&serde_json::Value::from(name.as_str()).to_string(), &mut key);
+                    push_json(&Value::from(name.as_str()).to_string(), &mut key);
                     key + ":"
                 };
                 State::Json { keys: columns.iter().map(key).collect() }

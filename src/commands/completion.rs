@@ -2,6 +2,7 @@
 
 use super::dots::COMMANDS;
 use crate::db::tables::catalog;
+use crate::functions;
 use crate::lexer;
 use crate::pattern::library::PATTERNS;
 use crate::simulation::Simulation;
@@ -12,7 +13,8 @@ use crate::text::expand_path;
 pub fn names(simulation: &mut Simulation) -> Vec<String> {
     let tables = simulation.query(catalog::visible_tables).unwrap_or_default().into_iter();
     let names = tables.flat_map(|(table, columns)| columns.into_iter().map(|column| column.name).chain([table]));
-    names.filter(|name| !name.contains(char::is_control)).chain(["read_patterns".to_string()]).collect()
+    let functions = functions::names().chain(["life_board", "read_patterns"]).map(str::to_string);
+    names.filter(|name| !name.contains(char::is_control)).chain(functions).collect()
 }
 
 /// Where the last word of `typed` starts, and what it could be.

@@ -50,7 +50,7 @@ pub const COMMANDS: [(&str, &str, &str, Action); 13] = [
     (".step", "[N]", "advance N generations by the step query", step),
     (".jump", "N", "advance N generations by the native engines", jump),
     (".show", "[QUERY]", "draw the board, or any query that returns x and y", show),
-    (".load", "PATTERN", "replace the board with a file or a built-in pattern", load),
+    (".load", "PATTERN", "replace the board with a file, a named pattern, or a query's", load),
     (".save", "FILE [QUERY]", "write the board, or a query's places, in the format of the extension", save),
     (".rule", "[RULE]", "show or change the rule", rule),
     (".use", "[STEP]", "show the step query, or change to a file or a built-in one", use_step),
@@ -118,8 +118,28 @@ fn show(call: Call) -> Result<Response> {
 fn load(Call { simulation, argument, .. }: Call) -> Result<Response> {
     let path = expand_path(argument);
     ensure!(path != Path::new("-"), ".load takes a file or a built-in name");
-    let loaded = simulation.load(Source::Named(path), Overrides::default())?;
+    let source = match only_query(argument)?.filter(|query| lexer::starts_query(query) && !path.is_file()) {
+        Some(query) => Source::Text { name: "the query's result".to_string(), text: first_value(simulation, &query)? },
+        None => Source::Named(path),
+    };
+    let loaded = simulation.load(source, Overrides::default())?;
     simulation.edit(&Edit::Load(Box::new(loaded))).map(|()| Response::Changed)
+}
+
+/// The pattern in a query's first row: its column `pattern`, else its first text.
+fn first_value(simulation: &mut Simulation, query: &str) -> Result<String> {
+    ensure!(lexer::is_balanced(query), "the query's brackets do not match");
+    simulation.query(|db| {
+        let source = format!("FROM (\n{query}\n)");
+        statement::check_binds(db, query)?;
+        let columns = db.columns(&source)?;
+        let texts = || columns.iter().filter(|column| column.sql_type == "VARCHAR");
+        let column = texts().find(|column| column.is("pattern")).or(texts().next());
+        let column = column.context("the query must return a pattern; life_from_cells makes one of x and y")?;
+        let values: Vec<Option<String>> =
+            db.rows(&format!("SELECT {} {source} LIMIT 1", column.quoted()), |row| row.get(0))?;
+        values.into_iter().next().flatten().context("the query returned no pattern")
+    })
 }
 
 fn save(Call { commands, simulation, argument, .. }: Call) -> Result<Response> {

@@ -13,6 +13,7 @@ use super::spill::Spill;
 use super::sql::plain;
 use super::watcher::Watcher;
 use crate::cancel::{Cancel, Interrupted};
+use crate::functions;
 
 pub const SEARCH_PATH: &str = "life.main,memory.main";
 
@@ -56,6 +57,7 @@ impl Connection {
             .with("max_temp_directory_size", "16GiB")?
             .with("storage_compatibility_version", "v1.0.0")?;
         let duckdb = duckdb::Connection::open_in_memory_with_flags(config)?;
+        functions::register(&duckdb, Some(cancel.clone()))?;
         Ok(Self {
             watcher: Watcher::start(duckdb.interrupt_handle(), cancel.clone()),
             duckdb,

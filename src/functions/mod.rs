@@ -1,131 +1,121 @@
-//! The functions in Rust behind `objects` and `read_patterns`. They answer in JSON, which the views cast to rows.
+//! The `life_*` functions. They need a DuckDB connection, ducklife's or anyone's, and know nothing of the board.
 
-use std::error::Error;
-use std::sync::Arc;
+mod call;
+mod datum;
+mod fates;
+mod shapes;
+mod specimen;
 
-use anyhow::{Result, anyhow, bail};
-use duckdb::arrow::array::{Array, AsArray, RecordBatch, StringArray};
-use duckdb::arrow::datatypes::{DataType, Int32Type};
+use std::borrow::Cow;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::Duration;
+
+use anyhow::{Result, anyhow, ensure};
+use duckdb::arrow::array::{ArrayRef, RecordBatch};
+use duckdb::arrow::datatypes::DataType::{self, Int64, Utf8};
 use duckdb::vscalar::{ArrowFunctionSignature, VArrowScalar};
-use serde_json::{Value, json};
+use rayon::prelude::*;
 
-use crate::analysis::{Object, objects};
-use crate::cancel::Cancel;
-use crate::geometry::{Cell, CellSet};
-use crate::pattern::{self, Capacity, Contents, Overrides, Pattern};
-use crate::rule::RuleSpec;
+use crate::cancel::{Cancel, Interrupted};
+use call::Parameter::{self, Blob, Cells, Fraction, Seed, Text, Whole};
+use call::{Call, Function};
+use datum::{Datum, list_of};
 
-pub fn register(connection: &duckdb::Connection, cancel: &Cancel) -> Result<()> {
-    connection.register_scalar_function_with_state::<FindObjects>("ducklife_objects", cancel)?;
-    Ok(connection.register_scalar_function::<ReadPattern>("ducklife_pattern")?)
+/// For one call, where nobody can interrupt it.
+const MOST_TIME: Duration = Duration::from_secs(30);
+/// For the results of the 2,048 rows that DuckDB asks for at once.
+const MOST_BYTES: usize = 1 << 30;
+
+const fn function(
+    name: &'static str,
+    (parameters, optional): (&'static [Parameter], usize),
+    returns: fn() -> DataType,
+    answer: fn(&Call) -> Result<Datum>,
+) -> Function {
+    Function { name, parameters, optional, returns, answer }
 }
 
-type Answers = Result<Arc<dyn Array>, Box<dyn Error>>;
+#[rustfmt::skip]
+const FUNCTIONS: [Function; 18] = [
+    function("life_pattern", (&[Text, Text], 1), || Utf8, shapes::pattern),
+    function("life_soup", (&[Whole, Whole, Fraction, Seed], 0), || Utf8, shapes::soup),
+    function("life_cells", (&[Text], 0), || list_of(shapes::cell_type()), shapes::cells),
+    function("life_from_cells", (&[Cells, Text], 1), || Utf8, shapes::from_cells),
+    function("life_evolve", (&[Text, Whole], 0), || Utf8, fates::evolve),
+    function("life_shift", (&[Text, Whole, Whole], 0), || Utf8, shapes::shift),
+    function("life_turn", (&[Text, Text], 0), || Utf8, shapes::turn),
+    function("life_union", (&[Text, Text], 0), || Utf8, |call| shapes::combined(call, shapes::union)),
+    function("life_intersect", (&[Text, Text], 0), || Utf8, |call| shapes::combined(call, |a, b| a.among(&b.merged(), true))),
+    function("life_except", (&[Text, Text], 0), || Utf8, |call| shapes::combined(call, |a, b| a.among(&b.merged(), false))),
+    function("life_population", (&[Text], 0), || Int64, shapes::population),
+    function("life_bounds", (&[Text], 0), shapes::bounds_type, shapes::bounds),
+    function("life_populations", (&[Text, Whole], 0), || list_of(Int64), fates::populations),
+    function("life_identify", (&[Text], 0), fates::identity_type, fates::identify),
+    function("life_objects", (&[Text], 0), || list_of(fates::object_type()), fates::objects),
+    function("life_find", (&[Text, Text], 0), || list_of(shapes::place_type()), shapes::find),
+    function("life_census", (&[Text, Whole, Whole, Text, Text], 2), || list_of(fates::finds_type()), fates::census),
+    function("ducklife_file", (&[Blob, Text], 0), shapes::file_type, shapes::file),
+];
 
-fn answers(input: &RecordBatch, answer: impl Fn(usize) -> Result<Value>) -> Answers {
-    let is_complete = |row| input.columns().iter().all(|column| column.is_valid(row));
-    let answers = (0..input.num_rows()).map(|row| Ok(if is_complete(row) { answer(row)? } else { Value::Null }));
-    let texts = answers.map(|answer: Result<Value>| answer.map(|value| (!value.is_null()).then(|| value.to_string())));
-    Ok(Arc::new(texts.collect::<Result<StringArray>>()?))
+pub fn names() -> impl Iterator<Item = &'static str> {
+    FUNCTIONS.iter().map(|function| function.name).filter(|name| name.starts_with("life_"))
 }
 
-/// `ducklife_objects(xs, ys, rule)`
-struct FindObjects;
+/// Without a way to `cancel`, each call has a limit of time.
+pub fn register(connection: &duckdb::Connection, cancel: Option<Cancel>) -> Result<()> {
+    macro_rules! register {
+        ($($index:literal)*) => {
+            $(connection.register_scalar_function_with_state::<Registered<$index>>(FUNCTIONS[$index].name, &cancel)?;)*
+        };
+    }
+    register!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17);
+    Ok(())
+}
 
-impl VArrowScalar for FindObjects {
-    type State = Cancel;
+/// The crate wants a type for each function.
+struct Registered<const INDEX: usize>;
+
+impl<const INDEX: usize> VArrowScalar for Registered<INDEX> {
+    type State = Option<Cancel>;
 
     fn signatures() -> Vec<ArrowFunctionSignature> {
-        let list = DataType::new_list(DataType::Int32, true);
-        vec![ArrowFunctionSignature::exact(vec![list.clone(), list, DataType::Utf8], DataType::Utf8)]
+        let signature = |parameters| ArrowFunctionSignature::exact(parameters, (FUNCTIONS[INDEX].returns)());
+        FUNCTIONS[INDEX].overloads().into_iter().map(signature).collect()
     }
 
-    fn invoke(cancel: &Cancel, input: RecordBatch) -> Answers {
-        answers(&input, |row| {
-            let [xs, ys] = [0, 1].map(|column| input.column(column).as_list::<i32>().value(row));
-            let [xs, ys] = [&xs, &ys].map(|list| list.as_primitive::<Int32Type>().values());
-            let cells: CellSet = xs.iter().zip(ys).map(|(&x, &y)| Cell::new(x.into(), y.into())).collect();
-            let RuleSpec { rule, topology } = input.column(2).as_string::<i32>().value(row).parse()?;
-            Ok(objects(&cells, &rule, topology.unwrap_or_default(), cancel)?.iter().map(object_row).collect())
-        })
+    fn invoke(cancel: &Option<Cancel>, input: RecordBatch) -> Result<ArrayRef, Box<dyn std::error::Error>> {
+        answers(&FUNCTIONS[INDEX], &input, cancel.as_ref())
+            .map_err(|error| format!("{}: {error:#}", FUNCTIONS[INDEX].name).into())
     }
 }
 
-fn object_row(object: &Object) -> Value {
-    let (species, motion) = (object.species(), object.species().map(|species| species.motion));
-    json!({
-        "name": species.and_then(|species| species.name),
-        "apgcode": species.map(|species| &species.apgcode),
-        "kind": motion.map_or("unknown".to_string(), |motion| motion.kind().to_string()),
-        "period": motion.map(|motion| motion.period),
-        "dx": motion.map(|motion| motion.dx),
-        "dy": motion.map(|motion| motion.dy),
-        "x": object.corner.x,
-        "y": object.corner.y,
-        "population": object.population,
-    })
-}
-
-/// `ducklife_pattern(content, file name, whether the cells are wanted and not the facts)`
-struct ReadPattern;
-
-impl VArrowScalar for ReadPattern {
-    type State = ();
-
-    fn signatures() -> Vec<ArrowFunctionSignature> {
-        vec![ArrowFunctionSignature::exact(vec![DataType::Binary, DataType::Utf8, DataType::Boolean], DataType::Utf8)]
-    }
-
-    fn invoke((): &(), input: RecordBatch) -> Answers {
-        answers(&input, |row| {
-            let read = read_pattern(
-                input.column(0).as_binary::<i32>().value(row),
-                input.column(1).as_string::<i32>().value(row),
-            );
-            Ok(match (read, input.column(2).as_boolean().value(row)) {
-                (Ok((pattern, rule)), false) => pattern_row(&pattern, &rule),
-                (Ok((pattern, _)), true) if pattern.cells.population() <= 1_000_000 => {
-                    let layers = pattern.cells.layers(Capacity::Table)?;
-                    layers.merged().iter().map(|cell| json!({"x": cell.x, "y": cell.y})).collect()
-                }
-                (Err(error), false) => failure_row(&error),
-                (_, true) => Value::Null,
-            })
-        })
-    }
-}
-
-/// The pattern, and its rule: in ducklife's spelling if it can run it, else as the file has it.
-fn read_pattern(bytes: &[u8], name: &str) -> Result<(Pattern, String)> {
-    let Contents::Draft(draft) = pattern::parse(bytes, name, Capacity::Table)? else {
-        bail!("{name}: this is a table; read_csv or read_parquet reads it");
+/// Over `range()` or a small table DuckDB calls from one thread, so the rows are shared out here.
+fn answers(function: &Function, input: &RecordBatch, cancel: Option<&Cancel>) -> Result<ArrayRef> {
+    let (columns, bytes) = (input.columns(), AtomicUsize::new(0));
+    let answer = |row| {
+        if columns.iter().any(|column| column.is_null(row)) {
+            return Ok(Datum::Null);
+        }
+        let is_timed = cancel.is_none();
+        cancel.map_or(Ok(()), Cancel::check)?;
+        let cancel = &*cancel.map_or_else(|| Cow::Owned(Cancel::after(MOST_TIME)), Cow::Borrowed);
+        let datum = (function.answer)(&Call { columns, row, cancel }).map_err(|error| match is_timed {
+            true if error.is::<Interrupted>() => {
+                anyhow!("it took over {MOST_TIME:?}, the limit for one call in the extension")
+            }
+            _ => error,
+        })?;
+        // Small results are not counted, since two threads would fight over the counter.
+        let size = datum.bytes();
+        ensure!(
+            size < 1 << 14 || bytes.fetch_add(size, Ordering::Relaxed) + size <= MOST_BYTES,
+            "its results for 2,048 rows pass 1 GiB"
+        );
+        Ok(datum)
     };
-    let own_rule = draft.rule.clone().unwrap_or_default();
-    let pattern = draft.resolve(&Overrides { custom_step: true, ..Overrides::default() }, &mut Vec::new());
-    let pattern = pattern.map_err(|error| anyhow!("{name}: {error:#}"))?;
-    let rule = if pattern.rule == pattern::BoardRule::Custom { own_rule } else { pattern.rule_text() };
-    Ok((pattern, rule))
-}
-
-fn pattern_row(pattern: &Pattern, rule: &str) -> Value {
-    let size = pattern.cells.bounds().map(|bounds| bounds.size()).unwrap_or_default();
-    json!({
-        "name": pattern.notes.name(),
-        "author": pattern.notes.author(),
-        "comments": pattern.notes.comments().join("\n"),
-        "rule": rule,
-        "generation": pattern.generation,
-        "population": pattern.cells.population().to_string(),
-        "width": size.width,
-        "height": size.height,
-        "error": null,
-    })
-}
-
-/// The cast to a struct needs every key.
-fn failure_row(error: &anyhow::Error) -> Value {
-    let mut row = pattern_row(&Pattern::of(CellSet::EMPTY), "");
-    row.as_object_mut().into_iter().flat_map(|row| row.values_mut()).for_each(|value| *value = Value::Null);
-    row["error"] = format!("{error:#}").into();
-    row
+    let data = match input.num_rows() > 1 && rayon::current_num_threads() > 1 {
+        true => (0..input.num_rows()).into_par_iter().map(answer).collect::<Result<_>>(),
+        false => (0..input.num_rows()).map(answer).collect(),
+    };
+    datum::to_array(&(function.returns)(), data?)
 }

@@ -133,8 +133,8 @@ impl CellSet {
         if (dx, dy) == (0, 0) {
             return self;
         }
-        let mut moved = CellSetBuilder::default();
-        self.words.iter().for_each(|word| moved.add_bits(word.start().moved(dx, dy), word.bits));
+        let mut moved = CellSetBuilder::with_capacity(self.words.len());
+        moved.add_all(&self, dx, dy);
         moved.finish()
     }
 
@@ -148,6 +148,10 @@ impl CellSet {
         CellSetBuilder { words: [&self.words[..], &other.words[..]].concat(), ..Default::default() }.finish()
     }
 
+    pub fn intersection(&self, other: &CellSet) -> CellSet {
+        self.masked(|start| other.word_at(start))
+    }
+
     /// These cells, with `others`, which lie in `window`, in place of those that do. Other rows are only copied.
     pub fn patched(&self, window: Rect, others: &CellSet) -> CellSet {
         let [top, bottom] = [window.min.y, window.max.y + 1].map(|y| self.words.partition_point(|word| word.y < y));
@@ -157,7 +161,11 @@ impl CellSet {
     }
 
     pub fn without(&self, other: &CellSet) -> CellSet {
-        let words = self.words.iter().map(|word| Word { bits: word.bits & !other.word_at(word.start()), ..*word });
+        self.masked(|start| !other.word_at(start))
+    }
+
+    fn masked(&self, mask: impl Fn(Cell) -> u64) -> CellSet {
+        let words = self.words.iter().map(|word| Word { bits: word.bits & mask(word.start()), ..*word });
         CellSet { words: words.filter(|word| word.bits != 0).collect() }
     }
 }
@@ -185,6 +193,15 @@ pub struct CellSetBuilder {
 }
 
 impl CellSetBuilder {
+    pub fn with_capacity(words: usize) -> Self {
+        Self { words: Vec::with_capacity(words), long_runs: Vec::new() }
+    }
+
+    /// Adds `cells`, moved.
+    pub fn add_all(&mut self, cells: &CellSet, dx: i64, dy: i64) {
+        cells.words.iter().for_each(|word| self.add_bits(word.start().moved(dx, dy), word.bits));
+    }
+
     #[inline]
     pub fn add(&mut self, cell: Cell) {
         self.add_word(Word { y: cell.y, x: cell.x & !63, bits: 1 << (cell.x & 63) });
@@ -223,14 +240,17 @@ impl CellSetBuilder {
             }
         }
         if !self.words.is_sorted_by(|a, b| a.start() < b.start()) {
-            self.words.sort_unstable_by_key(Word::start);
+            // This sort merges runs that are in order already, as those of a union are.
+            self.words.sort_by_key(Word::start);
             self.words.dedup_by(|word, kept| {
                 let same = word.start() == kept.start();
                 kept.bits |= if same { word.bits } else { 0 };
                 same
             });
         }
-        self.words.shrink_to_fit();
+        if self.words.capacity() > 64 {
+            self.words.shrink_to_fit();
+        }
         CellSet { words: self.words }
     }
 }

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use super::{Cell, CellSet, CellSetBuilder, Rect};
 
 /// One set of cells for each number from 1 up. A two-state board has only the first.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Layers(Vec<CellSet>);
 
 impl Layers {
@@ -33,6 +33,31 @@ impl Layers {
         (1..=u8::MAX).zip(&self.0)
     }
 
+    /// Each cell with its number, a layer at a time.
+    pub fn cells(&self) -> impl Iterator<Item = (Cell, u8)> {
+        self.iter().flat_map(|(number, cells)| cells.iter().map(move |cell| (cell, number)))
+    }
+
+    /// The cells of all the parts, each moved by the offset beside it. No two may have a place in common.
+    pub fn together<'a>(parts: impl IntoIterator<Item = (&'a Layers, Cell)>) -> Layers {
+        let mut builders = Vec::new();
+        for (part, by) in parts {
+            part.iter().for_each(|(number, cells)| Self::builder(&mut builders, number).add_all(cells, by.x, by.y));
+        }
+        Self::finish(builders)
+    }
+
+    /// The cells that are at one of `places`, or if not `is_among`, at none.
+    pub fn among(&self, places: &CellSet, is_among: bool) -> Layers {
+        let kept = |cells: &CellSet| if is_among { places.intersection(cells) } else { cells.without(places) };
+        Self::new(self.0.iter().map(kept).collect())
+    }
+
+    /// 0 where there is no cell.
+    pub fn number_at(&self, cell: Cell) -> u8 {
+        self.iter().find(|(_, cells)| cells.contains(cell)).map_or(0, |(number, _)| number)
+    }
+
     pub fn highest(&self) -> u8 {
         self.0.len() as u8
     }
@@ -41,7 +66,11 @@ impl Layers {
     pub fn merged(&self) -> Cow<'_, CellSet> {
         match &self.0[..] {
             [only] => Cow::Borrowed(only),
-            layers => Cow::Owned(layers.iter().flat_map(CellSet::iter).collect()),
+            layers => {
+                let mut all = CellSetBuilder::default();
+                layers.iter().for_each(|cells| all.add_all(cells, 0, 0));
+                Cow::Owned(all.finish())
+            }
         }
     }
 
@@ -89,5 +118,13 @@ impl Layers {
 impl From<CellSet> for Layers {
     fn from(cells: CellSet) -> Self {
         Self::new(vec![cells])
+    }
+}
+
+impl FromIterator<(Cell, u8)> for Layers {
+    fn from_iter<I: IntoIterator<Item = (Cell, u8)>>(cells: I) -> Self {
+        let mut builders = Vec::new();
+        cells.into_iter().for_each(|(cell, number)| Self::builder(&mut builders, number).add(cell));
+        Self::finish(builders)
     }
 }

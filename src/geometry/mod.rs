@@ -6,7 +6,7 @@ mod layers;
 mod topology;
 mod turn;
 
-pub use cell::{Cell, MAX_COORDINATE, Rect, Size};
+pub use cell::{Cell, MAX_COORDINATE, MAX_SIDE, Rect, Size};
 pub use cell_set::{CellSet, CellSetBuilder, Run, Word};
 pub use layers::Layers;
 pub use topology::{Axis, Edges, Topology};

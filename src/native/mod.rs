@@ -10,5 +10,6 @@ mod tiles;
 mod universe;
 
 pub use job::{Engine, Options, simd_levels};
-pub use stepper::Stepper;
+pub use stepper::{Stepper, World};
+pub use tiles::{Patch, Sighting, Survey};
 pub use universe::{Universe, advance, jump, later};

@@ -30,10 +30,7 @@ enum Space {
 
 impl Universe {
     pub fn new(cells: Cells, (rule, topology): (&Rule, Topology), options: &Options) -> Result<Self> {
-        ensure!(
-            rule.is_two_state(),
-            "the native engines have only two states, and {rule} has more; `run` steps it in SQL"
-        );
+        check_rule(rule)?;
         let space = match topology.is_plane() {
             true => Space::Plane(Box::new(Race::new(cells, options)?)),
             false => Space::Bounded(cells.into_layers(Capacity::Memory)?.into_merged(), topology),
@@ -75,6 +72,11 @@ impl Universe {
             Space::Bounded(cells, _) => Ok(cells.into()),
         }
     }
+}
+
+pub fn check_rule(rule: &Rule) -> Result<()> {
+    ensure!(rule.is_two_state(), "the native engines have only two states, and {rule} has more; `run` steps it in SQL");
+    Ok(())
 }
 
 /// The board after `generations`. `progress` is told of each further number of them that are done.

@@ -5,6 +5,7 @@
 
 pub mod apgcode;
 mod board;
+pub mod census_soup;
 mod draft;
 mod folders;
 mod format;
@@ -29,6 +30,7 @@ pub use folders::Folders;
 pub use format::Format;
 pub use notes::Notes;
 pub use output::{Destination, Output, write_whole};
-pub use read::{Contents, parse, read};
+pub use read::{Contents, named, parse, read};
+pub use rle::{read_bare, write_bare};
 pub use soup::Soup;
 pub use table_file::{TableFile, TableLayout};

@@ -10,7 +10,8 @@ use flate2::bufread::MultiGzDecoder;
 
 use super::line::{Line, SyntaxError};
 use super::{
-    Capacity, Draft, Notes, TableFile, apgcode, header, library, life105, life106, macrocell, mcell, plaintext, rle,
+    Capacity, Draft, Notes, TableFile, apgcode, census_soup, header, library, life105, life106, macrocell, mcell,
+    plaintext, rle,
 };
 use crate::text::{decode, decode_lossily, numbered_lines, shortened};
 
@@ -33,7 +34,22 @@ pub enum Contents {
     Table(TableFile),
 }
 
-/// Reads a file, else a built-in pattern or an apgcode; `-` is standard input.
+impl Contents {
+    pub fn into_draft(self) -> Option<Draft> {
+        if let Contents::Draft(draft) = self { Some(draft) } else { None }
+    }
+}
+
+/// A built-in pattern, an apgcode or a census soup, if `name` is meant as one.
+pub fn named(name: &str) -> Option<Result<Draft>> {
+    let by_code = || apgcode::is_one(name).then(|| apgcode::read(name).context(name.to_string()));
+    library::find(name)
+        .map(|built_in| Ok(built_in.draft()))
+        .or_else(by_code)
+        .or_else(|| census_soup::read(name).map(Ok))
+}
+
+/// Reads a file, else what is [`named`]; `-` is standard input.
 pub fn read(path: &Path, capacity: Capacity) -> Result<Contents> {
     let name = path.display().to_string();
     let limited = |source: &mut dyn Read, expected: u64| {
@@ -46,15 +62,16 @@ pub fn read(path: &Path, capacity: Capacity) -> Result<Contents> {
     if name == "-" {
         return parse(&limited(&mut io::stdin().lock(), 0).context("stdin")?, "stdin", capacity);
     }
-    let bytes = match (File::open(path), library::find(&name)) {
-        (_, Some(built_in)) if !path.is_file() => Ok(built_in.text.as_bytes().to_vec()),
-        (Err(_), _) if apgcode::is_one(&name) => Ok(name.clone().into_bytes()),
-        (Ok(mut file), _) => file.metadata().map_err(Into::into).and_then(|about| limited(&mut file, about.len())),
-        (Err(error), _) if error.kind() == io::ErrorKind::NotFound => match library::nearest(&name) {
+    if let Some(draft) = (!path.is_file()).then(|| named(&name)).flatten() {
+        return draft.map(Contents::Draft);
+    }
+    let bytes = match File::open(path) {
+        Ok(mut file) => file.metadata().map_err(Into::into).and_then(|about| limited(&mut file, about.len())),
+        Err(error) if error.kind() == io::ErrorKind::NotFound => match library::nearest(&name) {
             Some(nearest) => bail!("{name}: no such file or built-in pattern; did you mean '{nearest}'?"),
             None => bail!("{name}: no such file or built-in pattern; `ducklife patterns` lists those"),
         },
-        (Err(error), _) => Err(error.into()),
+        Err(error) => Err(error.into()),
     };
     parse(&bytes.with_context(|| name.clone())?, &name, capacity)
 }

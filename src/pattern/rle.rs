@@ -11,6 +11,7 @@ use crate::rule::{RuleSpec, is_plain_two_state};
 
 const LINE_LENGTH: usize = 70;
 const LETTERS: u8 = 24;
+const POSITION: &str = "#CXRLE Pos=";
 
 /// What the letters other than `b` and `o` stand for.
 #[derive(Clone, Copy)]
@@ -103,6 +104,8 @@ pub struct Body {
     pub letters: Letters,
     layers: Vec<CellSetBuilder>,
     next: Cell,
+    /// Where each row starts.
+    left: i64,
     /// The digits read so far of the next run's length.
     count: i64,
     population: u128,
@@ -113,12 +116,13 @@ pub struct Body {
 
 impl Body {
     pub fn new(capacity: Capacity) -> Self {
-        let layers = vec![CellSetBuilder::default()];
+        let layers = vec![CellSetBuilder::with_capacity(16)];
         let letters = Letters::States { first_prefix: b'p' };
         Self {
             letters,
             layers,
             next: Cell::default(),
+            left: 0,
             count: 0,
             population: 0,
             capacity,
@@ -143,7 +147,7 @@ impl Body {
             match byte {
                 b'0'..=b'9' => self.count = self.count.saturating_mul(10).saturating_add((byte - b'0').into()),
                 b'.' => (self.next.x, self.count) = (self.next.x.saturating_add(length), 0),
-                b'$' => (self.next, self.count) = (Cell::new(0, self.next.y.saturating_add(length)), 0),
+                b'$' => (self.next, self.count) = (Cell::new(self.left, self.next.y.saturating_add(length)), 0),
                 b'!' => {
                     self.is_finished = true;
                     return Ok(&line.text[offset + 1..]);
@@ -240,15 +244,49 @@ pub fn write(pattern: &Pattern, out: &mut dyn Write) -> Result<()> {
     if let BoardRule::Known(rule) = pattern.rule {
         rule.check_has_state(layers.highest()).context("no program could read it")?;
     }
-    let origin = pattern.topology.golly_origin();
-    let (corner, size) = layers.bounds().map_or((origin, Size::default()), |bounds| (bounds.min, bounds.size()));
-    // Golly heeds this line only at the very top.
-    writeln!(out, "#CXRLE Pos={},{} Gen={}", corner.x - origin.x, corner.y - origin.y, pattern.generation)?;
-    pattern.notes.write(["#N", "#O", "#C"], out)?;
-    writeln!(out, "x = {}, y = {}, rule = {}", size.width, size.height, pattern.rule_text())?;
-
     let has_states = layers.highest() > 1 || matches!(pattern.rule, BoardRule::Known(rule) if !rule.is_two_state());
-    let mut body = BodyWriter { text: Vec::new(), line_start: 0, left: corner.x, next: corner };
+    let mut notes = format!(" Gen={}\n", pattern.generation).into_bytes();
+    pattern.notes.write(["#N", "#O", "#C"], &mut notes)?;
+    let text = spell(&layers, pattern.topology, &notes, &pattern.rule_text(), has_states);
+    Ok(out.write_all(&text).and_then(|()| out.write_all(b"\n"))?)
+}
+
+/// Only the cells, their place and the rule, so that equal boards are equal text.
+pub fn write_bare(layers: &Layers, topology: Topology, rule: &str, has_states: bool) -> String {
+    String::from_utf8(spell(layers, topology, b"\n", rule, has_states)).unwrap_or_default()
+}
+
+/// What [`write_bare`] wrote: the cells where Golly has them, and the rule. `None` for anything else.
+pub fn read_bare(text: &str) -> Option<(Layers, &str)> {
+    let mut lines = text.strip_prefix(POSITION)?.split('\n');
+    let ((x, y), header) = (lines.next()?.split_once(',')?, lines.next()?);
+    let rule = header.strip_prefix("x = ")?.splitn(3, '=').nth(2)?.strip_prefix(' ')?;
+    let is_near = |at: &i64| at.unsigned_abs() <= MAX_COORDINATE as u64;
+    let mut body = Body::new(Capacity::Table);
+    body.next = Cell::new(x.parse().ok().filter(is_near)?, y.parse().ok().filter(is_near)?);
+    body.left = body.next.x;
+    for text in lines {
+        (!body.is_finished && body.read(Line { number: 1, text }, 0).ok()?.is_empty()).then_some(())?;
+    }
+    body.is_finished.then(|| (body.finish(), rule))
+}
+
+/// `notes` go after the position, and end its line.
+fn spell(layers: &Layers, topology: Topology, notes: &[u8], rule: &str, has_states: bool) -> Vec<u8> {
+    let origin = topology.golly_origin();
+    let (corner, size) = layers.bounds().map_or((origin, Size::default()), |bounds| (bounds.min, bounds.size()));
+    let mut text = Vec::with_capacity(160);
+    let mut field = |name: &[u8], number: i64, end: &[u8]| {
+        [name, itoa::Buffer::new().format(number).as_bytes(), end].iter().for_each(|part| text.extend_from_slice(part))
+    };
+    // Golly heeds this line only at the very top.
+    field(POSITION.as_bytes(), corner.x - origin.x, b"");
+    field(b",", corner.y - origin.y, notes);
+    field(b"x = ", size.width, b"");
+    field(b", y = ", size.height, b", rule = ");
+    text.extend_from_slice(rule.as_bytes());
+    text.push(b'\n');
+    let mut body = BodyWriter { line_start: text.len(), text, left: corner.x, next: corner };
     if has_states {
         let mut runs = Vec::new();
         layers.iter().for_each(|(state, cells)| cells.for_each_run(|run| runs.push((run, state))));
@@ -261,8 +299,7 @@ pub fn write(pattern: &Pattern, out: &mut dyn Write) -> Result<()> {
         layers.merged().for_each_run(|run| body.run(run, b"b", b"o"));
     }
     body.repeat(1, b"!");
-    body.text.push(b'\n');
-    Ok(out.write_all(&body.text)?)
+    body.text
 }
 
 struct BodyWriter {

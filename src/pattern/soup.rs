@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 
 use super::{Capacity, Draft, Place};
-use crate::geometry::{Cell, CellSetBuilder, Size, Topology};
+use crate::geometry::{Cell, CellSet, CellSetBuilder, Size, Topology};
 
 const MAX_AREA: u128 = 1 << 32;
 
@@ -31,8 +31,15 @@ impl Soup {
         RandomState::new().hash_one(0) % 1_000_000
     }
 
-    /// Each cell, in reading order, takes the next number from SplitMix64.
     pub fn draft(&self, capacity: Capacity) -> Result<Draft> {
+        let mut draft =
+            Draft { cells: self.cells(capacity)?.into(), place: Place::Unstated(self.size), ..Draft::default() };
+        draft.notes.set_name(&format!("{} soup, density {}, seed {}", self.size, self.density, self.seed));
+        Ok(draft)
+    }
+
+    /// Each cell, in reading order, takes the next number from SplitMix64.
+    pub fn cells(&self, capacity: Capacity) -> Result<CellSet> {
         ensure!(self.size.area() <= MAX_AREA, "a soup may cover at most {MAX_AREA} cells, such as 65536x65536");
         capacity.check((self.size.area() as f64 * self.density) as u128)?;
         let threshold = (self.density * (1u64 << 53) as f64) as u64;
@@ -47,9 +54,7 @@ impl Soup {
                 );
             }
         }
-        let mut draft = Draft { cells: cells.finish().into(), place: Place::Unstated(self.size), ..Draft::default() };
-        draft.notes.set_name(&format!("{} soup, density {}, seed {}", self.size, self.density, self.seed));
-        Ok(draft)
+        Ok(cells.finish())
     }
 }
 

@@ -22,7 +22,8 @@ impl Totalistic {
 
 impl Rule {
     pub fn life() -> Rule {
-        Rule::counting(MOORE, Totalistic::LIFE)
+        static LIFE: std::sync::LazyLock<Rule> = std::sync::LazyLock::new(|| Rule::counting(MOORE, Totalistic::LIFE));
+        *LIFE
     }
 
     pub fn from_fn(lives: impl Fn(Neighbourhood) -> bool) -> Rule {
@@ -42,6 +43,17 @@ impl Rule {
 
     pub fn lives(&self, block: Neighbourhood) -> bool {
         self.table[usize::from(block / 64)] >> (block % 64) & 1 == 1
+    }
+
+    /// The next state of the middle one of nine cells, which are in reading order.
+    pub fn next(&self, block: [u8; 9]) -> u8 {
+        let is_alive =
+            block[4] < 2 && self.lives(block.iter().fold(0, |bits, &state| 2 * bits + u16::from(state == 1)));
+        match block[4] {
+            _ if is_alive => 1,
+            0 => 0,
+            state => ((u16::from(state) + 1) % self.states) as u8,
+        }
     }
 
     pub fn states(&self) -> u16 {

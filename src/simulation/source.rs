@@ -17,7 +17,7 @@ pub enum Source {
     /// A file, a built-in name, or `-`.
     Named(PathBuf),
     Soup(Soup),
-    /// The text of a pattern file, and what to call it in messages.
+    /// The text of a pattern file or a name, but never a path; and what to call it in messages.
     Text {
         name: String,
         text: String,
@@ -42,7 +42,10 @@ impl Source {
         let capacity = overrides.capacity;
         let (name, seed, contents) = match self {
             Source::Named(path) => (path.display().to_string(), None, pattern::read(&path, capacity)?),
-            Source::Text { name, text } => (name.clone(), None, pattern::parse(text.as_bytes(), &name, capacity)?),
+            Source::Text { name, text } => {
+                let named = pattern::named(text.trim()).map(|draft| draft.map(Contents::Draft));
+                (name.clone(), None, named.unwrap_or_else(|| pattern::parse(text.as_bytes(), &name, capacity))?)
+            }
             Source::Soup(soup) => ("--soup".to_string(), Some(soup.seed), Contents::Draft(soup.draft(capacity)?)),
             Source::Empty => ("the empty board".to_string(), None, Contents::Draft(Draft::default())),
             Source::Pattern(pattern) => {

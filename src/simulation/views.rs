@@ -8,7 +8,6 @@ use crate::db::sql::identifier;
 use crate::db::tables::catalog::Catalog;
 use crate::db::tables::cells;
 use crate::db::{Connection, Transaction};
-use crate::functions;
 use crate::geometry::Rect;
 use crate::step::{Outline, Step};
 
@@ -17,7 +16,7 @@ pub struct Views {
     /// The viewer's.
     pub selection: Option<Rect>,
     /// The statements that last made them.
-    made: Option<String>,
+    made: String,
     /// The step whose CTEs are views, and the statements that drop those.
     ctes: Option<(Step, String)>,
 }
@@ -27,14 +26,9 @@ impl Views {
     pub fn provide(&mut self, connection: &mut Connection, state: &State) -> Result<()> {
         let selected = self.selection.map_or("false".to_string(), cells::within);
         let views = views::definitions(&state.board, state.check_rule("`objects`"), &selected);
-        if self.made.is_none() {
-            functions::register(connection.raw(), &connection.cancel)?;
-        }
-        if self.ctes.as_ref().is_some_and(|(step, _)| *step != state.step)
-            || self.made.get_or_insert_default() != &views
-        {
+        if self.ctes.as_ref().is_some_and(|(step, _)| *step != state.step) || self.made != views {
             self.withdraw_ctes(connection)?;
-            connection.transaction(|tx| tx.run(&views)).map(|()| self.made = Some(views))?;
+            connection.transaction(|tx| tx.run(&views)).map(|()| self.made = views)?;
         }
         if self.ctes.is_none() && !state.is_step_withheld {
             let mut drops = String::new();
@@ -57,7 +51,7 @@ impl Views {
     pub fn withdraw_ctes(&mut self, connection: &mut Connection) -> Result<()> {
         let Some((_, drops)) = self.ctes.take() else { return Ok(()) };
         // One of them may have stood in the place of a usual view.
-        self.made = Some(String::new());
+        self.made.clear();
         connection.transaction(|tx| tx.run(&drops))
     }
 

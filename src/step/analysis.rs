@@ -10,10 +10,10 @@ use anyhow::Result;
 use serde_json::Value;
 
 use super::plan;
-use crate::db::sql::sql_file;
+use crate::db::sql::filled;
 use crate::db::tables::{Board, macros};
 use crate::db::{Connection, each};
-use crate::lexer;
+use crate::lexer::{self, Kind, Token};
 
 #[rustfmt::skip]
 const OPERATORS: [&str; 23] = [
@@ -44,12 +44,14 @@ pub struct Analysis {
 }
 
 pub fn analyse(db: &Connection, query: &str, board: &Board) -> Result<Analysis> {
-    let (mut analysis, mut definitions) = (Analysis::default(), HashMap::<String, Vec<_>>::new());
-    for (name, text, is_users) in db.rows(sql_file!("engine/catalog/definitions.sql"), |row| row.try_into())? {
-        definitions.entry(name).or_default().push((text, is_users));
+    let (mut analysis, mut definitions) = (Analysis::default(), read_definitions(db, false)?);
+    let tokens: Vec<_> = lexer::code(query).collect();
+    let is_unusual =
+        |call: &[Token]| call[1].is("(") && call[0].kind != Kind::Symbol && !is_usual_before_bracket(&call[0]);
+    if tokens.windows(2).any(is_unusual) || definitions.keys().any(|view| tokens.iter().any(|token| token.names(view)))
+    {
+        definitions = read_definitions(db, true)?;
     }
-    // Raising an error changes no answer.
-    definitions.remove("error");
     let extras = each(&board.extras, |column| format!("NULL::{} AS {}", column.sql_type, column.quoted()));
     let hidden = format!("WITH cells AS (SELECT 0 AS x, 0 AS y{extras}) FROM (\n{query}\n)");
     let plan = plan::of(db, &hidden)?;
@@ -67,6 +69,25 @@ pub fn analyse(db: &Connection, query: &str, board: &Board) -> Result<Analysis> 
 
 /// For each name: its SQL, or none for a function whose answer can change; and whether it is the user's.
 type Definitions = HashMap<String, Vec<(Option<String>, bool)>>;
+
+fn read_definitions(db: &Connection, wants_functions: bool) -> Result<Definitions> {
+    let (sql, mut definitions) =
+        (filled!("engine/catalog/definitions.sql", wants_functions = wants_functions), Definitions::new());
+    for (name, text, is_users) in db.rows(&sql, |row| row.try_into())? {
+        definitions.entry(name).or_default().push((text, is_users));
+    }
+    // Raising an error changes no answer.
+    definitions.remove("error");
+    Ok(definitions)
+}
+
+/// Whether it is a reserved word, or a function that is harmless and that no macro of the user's may replace.
+fn is_usual_before_bracket(word: &Token) -> bool {
+    const WORDS: [&str; 14] =
+        ["AND", "AS", "FROM", "HAVING", "IN", "JOIN", "NOT", "ON", "OR", "SELECT", "UNION", "USING", "WHEN", "WHERE"];
+    word.is_one_of(&WORDS)
+        || word.is_one_of(&["EXISTS", "abs", "coalesce", "count", "if", "sum", "wrap_x", "wrap_y", "on_board"])
+}
 
 impl Analysis {
     fn object(&mut self, obstacle: impl ToString) {

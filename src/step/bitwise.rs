@@ -3,7 +3,6 @@
 use anyhow::{Context, Result, ensure};
 
 use super::batch::{Batch, ONE_THREAD_ROWS};
-use crate::db::Transaction;
 use crate::db::sql::{filled, or_null, sql_file};
 use crate::db::tables::Board;
 use crate::geometry::Edges;
@@ -43,10 +42,10 @@ pub fn macro_names() -> Vec<String> {
     tokens.windows(2).filter(|pair| pair[0].is("MACRO")).map(|pair| pair[1].text.to_string()).collect()
 }
 
-/// Defines the macros for the rule and the board, if the step, which may be an edited copy, calls them.
-pub fn provide_macros(tx: &Transaction, step: &str, board: &Board) -> Result<()> {
+/// The macros for the rule and the board, if the step, which may be an edited copy, calls them.
+pub fn macros(step: &str, board: &Board) -> Result<String> {
     if !lexer::mentions(step, &["tile_fate", "tile_columns", "tile_row_part", "tile_seams"]) {
-        return Ok(());
+        return Ok(String::new());
     }
     let Board { rule, topology, .. } = *board;
     let counts = rule.totalistic().with_context(|| format!("tiles cannot compute {rule}, which is not totalistic"))?;
@@ -54,7 +53,7 @@ pub fn provide_macros(tx: &Transaction, step: &str, board: &Board) -> Result<()>
         matches!(topology.edges(), Edges::Dead | Edges::TORUS),
         "tiles know the plane, dead edges and the plain torus, but not a {topology}; leave out --step"
     );
-    tx.run(&filled!(
+    Ok(filled!(
         "bitwise/board.sql",
         fate = fate(counts),
         width = or_null(topology.width()),

@@ -11,8 +11,10 @@ mod probe;
 mod profile;
 mod program;
 mod source;
+mod standalone;
 
 pub use outline::Outline;
 pub use profile::Profile;
 pub use program::Program;
 pub use source::{BUILT_IN_STEPS, Step, Stock};
+pub use standalone::standalone;

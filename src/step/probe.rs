@@ -13,6 +13,7 @@ use crate::rule::{Neighbourhood, Rule};
 /// It leaves the macros for the edges as those of the plane.
 pub fn rule(tx: &Transaction, query: &str) -> Result<Rule> {
     tx.run(&macros::for_topology(Topology::PLANE))?;
+    tx.use_threads(false)?;
     let columns = strip(8);
     let sql = filled!("engine/proof/probe.sql", columns = format!("{columns:?}"), step = query);
     let block = |x: usize| {

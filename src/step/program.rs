@@ -41,13 +41,13 @@ impl Program {
         if step.stock().is_some() || statements.is_empty() {
             return Ok(false);
         }
-        bitwise::provide_macros(tx, step.text(), board)?;
+        tx.run(&bitwise::macros(step.text(), board)?)?;
         guard::run(tx, &statements, &[]).map(|_| true)
     }
 
     pub fn compile(tx: &Transaction, step: &Step, board: &Board) -> Result<Program> {
         let (set_up, written) = step.parts()?;
-        bitwise::provide_macros(tx, step.text(), board)?;
+        tx.run(&bitwise::macros(step.text(), board)?)?;
         let (complete, query, analysis) = match step.stock() {
             None => {
                 let complete = with_neighbour_counts(tx, written.text, board)?;

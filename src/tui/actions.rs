@@ -151,6 +151,7 @@ fn act(app: &mut App, intent: Intent) -> Result<()> {
         Intent::SelectAll => building::select_all(app)?,
         Intent::Paste => building::paste(app)?,
         Intent::Build(build) => building::build(app, build)?,
+        Intent::Complete if app.scope() == Scope::Console && app.console.chosen().is_some() => accept(app, true)?,
         Intent::Complete if app.scope() == Scope::Console => app.ask(Request::Names),
         Intent::Complete => complete(app),
     }
@@ -274,7 +275,11 @@ pub fn scroll_by(app: &mut App, lines: isize) {
 pub fn accept(app: &mut App, on_fresh_board: bool) -> Result<()> {
     match &app.mode {
         Mode::Console => {
-            if let Some(script) = app.console.enter() {
+            if let Some(source) = app.console.chosen() {
+                let is_opened = on_fresh_board || app.frame.snapshot.state.population() == 0;
+                app.leave_mode();
+                app.ask(if is_opened { Request::Open(source) } else { Request::Fetch(source) });
+            } else if let Some(script) = app.console.enter() {
                 app.console.running = Some(app.worker.send(Request::Query(script)));
             }
         }
@@ -283,7 +288,7 @@ pub fn accept(app: &mut App, on_fresh_board: bool) -> Result<()> {
             let Some(item) = menu.chosen().cloned() else { return Ok(()) };
             app.leave_mode();
             match item.choice {
-                Choice::Pattern(name) if on_fresh_board => app.ask(Request::Open(name)),
+                Choice::Pattern(name) if on_fresh_board => app.ask(Request::Open(Source::Named(name))),
                 Choice::Pattern(name) => app.ask(Request::Fetch(Source::Named(name))),
                 Choice::Step(step) if on_fresh_board || step.brings_cells() => {
                     app.ask(Request::StepAfresh(step, app.viewport.window().size()))
@@ -323,7 +328,7 @@ fn take_answer(app: &mut App, question: Question, answer: &str) -> Result<()> {
             };
             send_paused(app, Request::Travel(Travel::To(generation)));
         }
-        Question::Open => _ = app.worker.send(Request::Open(path()?)),
+        Question::Open => _ = app.worker.send(Request::Open(Source::Named(path()?))),
         Question::Save if path()?.exists() => app.mode = Mode::Confirm(Risk::Overwrite(path()?)),
         Question::Save => save(app, path()?)?,
     }

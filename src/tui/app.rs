@@ -138,6 +138,7 @@ impl App {
         Self {
             worker,
             populations: frame.populations.clone().unwrap_or_default(),
+            is_following: frame.step().brings_cells(),
             frame,
             trail: VecDeque::new(),
             wet_paint: Vec::new(),
@@ -165,7 +166,6 @@ impl App {
             scroll: 0,
             shows_trail: true,
             shows_step: false,
-            is_following: false,
         }
     }
 
@@ -378,6 +378,8 @@ impl App {
         if !self.frame.snapshot.state.has_settings_of(&before.snapshot.state) {
             self.explanation = None;
         }
+        // What such a step brings soon grows, or swims, out of sight.
+        self.is_following |= is_fresh && self.frame.step().brings_cells();
         match self.frame.board().stats.bounds {
             _ if is_fresh => self.fit(if self.viewport.is_paintable() { self.viewport.zoom } else { Zoom::USUAL }),
             Some(bounds) if self.is_following => self.viewport.follow(bounds),

@@ -5,6 +5,8 @@ use ratatui_textarea::{CursorMove, DataCursor, TextArea};
 use super::worker::{Answer, Rows};
 use crate::commands::{completion, is_command};
 use crate::lexer;
+use crate::pattern::{self, Capacity, Cells};
+use crate::simulation::Source;
 use crate::table::{Layout, shown};
 
 pub const WELCOME: &str = "\
@@ -27,6 +29,36 @@ pub struct Console {
     /// What the last answer took, if the timer is on.
     pub time: Option<String>,
     pub scroll: (usize, usize),
+    /// If the result has patterns.
+    pub gallery: Option<Gallery>,
+}
+
+pub struct Gallery {
+    patterns: Vec<Option<String>>,
+    pub row: usize,
+    /// Of that row.
+    pub preview: Option<Cells>,
+}
+
+impl Gallery {
+    fn of(patterns: Vec<Option<String>>) -> Option<Gallery> {
+        let mut gallery = Gallery { row: patterns.iter().position(Option::is_some)?, patterns, preview: None };
+        gallery.turn(0);
+        gallery.preview.is_some().then_some(gallery)
+    }
+
+    /// False at either end.
+    fn turn(&mut self, rows: isize) -> bool {
+        let Some(row) = self.row.checked_add_signed(rows).filter(|&row| row < self.patterns.len()) else {
+            return false;
+        };
+        let read = |text: &str| match pattern::named(text) {
+            Some(draft) => draft.ok(),
+            None => pattern::parse(text.as_bytes(), "", Capacity::Table).ok()?.into_draft(),
+        };
+        (self.row, self.preview) = (row, self.patterns[row].as_deref().and_then(read).map(|draft| draft.cells));
+        true
+    }
 }
 
 #[derive(Default)]
@@ -86,6 +118,12 @@ impl Console {
         self.input.move_cursor(CursorMove::End);
     }
 
+    /// The pattern that Enter would take, while nothing is typed.
+    pub fn chosen(&self) -> Option<Source> {
+        let gallery = self.gallery.as_ref().filter(|_| self.input.is_empty())?;
+        Some(Source::Text { name: format!("row {}", gallery.row + 1), text: gallery.patterns[gallery.row].clone()? })
+    }
+
     /// Takes the input if it is a finished statement, and else starts a new line in it.
     pub fn enter(&mut self) -> Option<String> {
         let text = self.text();
@@ -102,7 +140,11 @@ impl Console {
     }
 
     /// Moves a line up or down, or from the input's first or last line, through the history.
+    /// With nothing typed, it first moves through the patterns of a result.
     pub fn move_by(&mut self, lines: isize) {
+        if self.input.is_empty() && self.gallery.as_mut().is_some_and(|gallery| gallery.turn(lines)) {
+            return;
+        }
         let DataCursor(row, _) = self.input.cursor();
         if row.checked_add_signed(lines).is_some_and(|row| row < self.input.lines().len()) {
             return self.input.move_cursor(if lines < 0 { CursorMove::Up } else { CursorMove::Down });
@@ -130,13 +172,16 @@ impl Console {
     }
 
     pub fn show(&mut self, answer: Answer, time: Option<String>) {
-        (self.scroll, self.time) = ((0, 0), time);
+        (self.scroll, self.time, self.gallery) = ((0, 0), time, None);
         self.shown = match answer {
             Answer::Failed(message) => Shown::Failed(message),
             Answer::Text(text) => Shown::Text(text),
             Answer::Quit => Shown::Welcome,
             Answer::Did(what) => Shown::Did(what),
-            Answer::Rows(rows) => Shown::Table(TextTable::new(&rows, usize::MAX)),
+            Answer::Rows(mut rows) => {
+                self.gallery = Gallery::of(std::mem::take(&mut rows.patterns));
+                Shown::Table(TextTable::new(&rows, usize::MAX))
+            }
         };
     }
 }

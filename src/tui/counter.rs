@@ -5,6 +5,7 @@ use std::sync::mpsc::{self, Receiver, TryRecvError};
 use std::time::{Duration, Instant};
 
 use crate::analysis::{self, Tally};
+use crate::native::World;
 use crate::pattern::{BoardRule, Capacity};
 use crate::simulation::Snapshot;
 
@@ -52,7 +53,8 @@ impl ObjectCounter {
 fn count(Snapshot { state, cells, .. }: &Snapshot) -> Option<Count> {
     let (BoardRule::Known(rule), ..=MOST_CELLS) = (state.rule(), state.population()) else { return None };
     let layers = cells.layers(Capacity::Table).ok()?;
-    let objects = analysis::objects(&layers.merged(), &rule, state.board.topology, &Default::default()).ok()?;
+    let world = World::new(rule, state.board.topology, &Default::default()).ok()?;
+    let objects = analysis::objects(&layers, &world, &Default::default()).ok()?;
     let unsettled = objects.iter().filter(|object| object.species().is_none()).count();
     Some(Count { generation: state.board.generation, tallies: Tally::of(&objects), unsettled })
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use ratatui_textarea::TextArea;
 
 use crate::pattern::library::PATTERNS;
-use crate::pattern::{self, Capacity, Cells, Contents, Folders};
+use crate::pattern::{self, Capacity, Cells, Folders};
 use crate::rule::{NAMED_RULES, RuleSpec};
 use crate::step::{BUILT_IN_STEPS, Step};
 
@@ -126,6 +126,6 @@ impl Menu {
 fn preview(item: &Item) -> Option<(Cells, String)> {
     let Choice::Pattern(path) = &item.choice else { return None };
     let is_small = path.metadata().map_or(true, |about| about.len() <= PREVIEWED_BYTES);
-    let Contents::Draft(draft) = is_small.then(|| pattern::read(path, Capacity::Table).ok())?? else { return None };
+    let draft = is_small.then(|| pattern::read(path, Capacity::Table).ok())??.into_draft()?;
     Some((draft.cells, draft.notes.comments().join(" ")))
 }

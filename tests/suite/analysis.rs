@@ -1,6 +1,5 @@
 //! `objects` and `identify`.
 
-use ducklife::analysis::objects;
 use ducklife::geometry::{CellSet, Topology};
 use ducklife::pattern::Pattern;
 use ducklife::rule::Rule;
@@ -11,8 +10,10 @@ use crate::naive::{Case, boards, cases, life, seeded};
 use crate::support::*;
 
 fn names(cells: &CellSet, topology: Topology) -> Vec<&'static str> {
-    let found = objects(cells, &Rule::life(), topology, &Default::default()).unwrap();
-    found.iter().map(|object| object.species().map_or("unknown", |species| species.name.unwrap_or("unnamed"))).collect()
+    objects_of(cells, Rule::life(), topology)
+        .iter()
+        .map(|object| object.species().map_or("unknown", |species| species.name.unwrap_or("unnamed")))
+        .collect()
 }
 
 #[test]
@@ -72,7 +73,7 @@ fn an_object_of_thousands_of_cells_is_recognised() {
     let pole = (2..end - 2).step_by(2).flat_map(|at| [(at, at - 1), (at, at + 1)]);
     let ends = [(0, 0), (1, 0), (0, 1), (end - 1, end - 2), (end - 1, end - 1), (end - 2, end - 1)];
     let cells = cells_at(&pole.chain(ends).collect::<Vec<_>>());
-    let found = objects(&cells, &ducklife::rule::Rule::life(), Topology::PLANE, &Default::default()).unwrap();
+    let found = objects_of(&cells, Rule::life(), Topology::PLANE);
     let periods: Vec<_> = found.iter().map(|object| object.species().map(|species| species.motion.period)).collect();
     assert_eq!(periods, [Some(2)]);
 }
@@ -89,8 +90,8 @@ proptest! {
     #[test]
     fn populations_add_up(case in cases(life(), boards()), generations in 0..300u64) {
         let cells = cells_of(&jumped(case.pattern(), generations, &Default::default()));
-        let found = objects(&cells, &case.rule, case.topology, &Default::default()).unwrap();
-        prop_assert_eq!(found.iter().map(|object| object.population).sum::<u64>(), cells.population());
+        let found = objects_of(&cells, case.rule, case.topology);
+        prop_assert_eq!(found.iter().map(|object| object.cells.population()).sum::<u64>(), cells.population());
     }
 }
 

@@ -7,12 +7,13 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
+use ducklife::analysis::{self, Object};
 use ducklife::cancel::Cancel;
 use ducklife::db::query::Sink;
-use ducklife::geometry::{Cell, CellSet, Layers};
+use ducklife::geometry::{Cell, CellSet, Layers, Topology};
 use ducklife::native::{self, Options};
 use ducklife::pattern::{Capacity, Overrides, Pattern};
-use ducklife::rule::RuleSpec;
+use ducklife::rule::{Rule, RuleSpec};
 use ducklife::simulation::{Edit, Purpose, Simulation, Snapshot, Source, Start, StepRequest};
 use ducklife::step::Step;
 
@@ -63,6 +64,11 @@ pub fn simulate(pattern: Pattern) -> Simulation {
 
 pub fn jumped(pattern: Pattern, generations: u64, options: &Options) -> Pattern {
     native::jump(pattern, generations, options, &Cancel::default(), &mut |_| {}).unwrap()
+}
+
+pub fn objects_of(cells: &CellSet, rule: Rule, topology: Topology) -> Vec<Object> {
+    let world = native::World::new(rule, topology, &Options::default()).unwrap();
+    analysis::objects(&cells.clone().into(), &world, &Cancel::default()).unwrap()
 }
 
 /// Short names for what tests do to a simulation.

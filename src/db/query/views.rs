@@ -1,9 +1,10 @@
-//! The views of `sql/views.sql`.
+//! The views of `sql/views.sql` and `sql/life_views.sql`.
 
 use anyhow::Result;
 
 use crate::db::sql::{filled, literal};
 use crate::db::tables::Board;
+use crate::pattern::BoardRule;
 use crate::rule::Rule;
 
 /// `schema` goes before the names of the tables.
@@ -12,18 +13,26 @@ pub fn neighbour_counts(board: &Board, schema: &str) -> String {
     filled!("neighbour_counts.sql", schema = schema, is_alive = if has_fading_cells { "state = 1" } else { "true" })
 }
 
-/// The statements that make the views. `rule` is the one that `objects` follows, or why there is none, and
-/// `selected` is the condition for `selection`.
-pub fn definitions(board: &Board, rule: Result<Rule>, selected: &str) -> String {
-    let views = filled!(
+/// The views that need nothing but the tables. `selected` is the condition for `selection`.
+pub fn in_sql(board: &Board, history: &str, selected: &str) -> String {
+    filled!(
         "views.sql",
         selected = selected,
-        history = if board.is_recording { "life.main.history" } else { "memory.main.history" },
-        neighbour_counts = neighbour_counts(board, "life.main."),
-        rule = match rule {
-            Ok(rule) => literal(&format!("{rule}{}", board.topology.suffix())),
-            Err(refusal) => format!("if(len(xs) < 0, '', error({}))", literal(&refusal.to_string())),
-        }
+        history = history,
+        neighbour_counts = neighbour_counts(board, "life.main.")
+    )
+}
+
+/// The statements that make all the views. `rule` is the one that `objects` follows, or why there is none.
+pub fn definitions(board: &Board, rule: Result<Rule>, selected: &str) -> String {
+    let history = if board.is_recording { "life.main.history" } else { "memory.main.history" };
+    let rule_text = rule.as_ref().map_or(BoardRule::CUSTOM.to_string(), Rule::to_string) + &board.topology.suffix();
+    let on_functions = filled!(
+        "life_views.sql",
+        cell = if board.state_column().is_some() { "struct_pack(x, y, state)" } else { "struct_pack(x, y)" },
+        rule = literal(&rule_text),
+        if_ruled =
+            rule.map_or_else(|refusal| format!("error({})", literal(&refusal.to_string())), |_| "board".to_string())
     );
-    filled!("engine/views/no_history.sql", views = views)
+    filled!("engine/views/no_history.sql", views = in_sql(board, history, selected) + &on_functions)
 }

@@ -106,10 +106,10 @@ pub struct Kernel {
 
 impl Kernel {
     pub fn new(rule: &Rule, level: Level) -> Self {
-        let logic = match rule.totalistic() {
-            _ if rule.is_life() => AnyLogic::Life,
-            Some(counts) => AnyLogic::Counts(Counts::new(counts)),
-            None => {
+        let logic = match (!rule.is_life()).then(|| rule.totalistic()) {
+            None => AnyLogic::Life,
+            Some(Some(counts)) => AnyLogic::Counts(Counts::new(counts)),
+            Some(None) => {
                 let table_gates = fearless_simd::dispatch!(level, simd => Table::gates(simd));
                 let letters = Letters::new(rule).filter(|letters| letters.gates() < table_gates);
                 letters.map_or_else(|| AnyLogic::Table(Table::new(rule)), AnyLogic::Letters)

@@ -28,6 +28,26 @@ impl Tile {
         self.0[parity][lane]
     }
 
+    #[inline(always)]
+    pub fn population<S: Simd>(&self, simd: S) -> u32 {
+        (u32x16::from_slice(simd, &self.0[0]).count_ones() + u32x16::from_slice(simd, &self.0[1]).count_ones())
+            .reduce_sum()
+    }
+
+    /// A bit for each lane that has a cell in these columns.
+    #[inline(always)]
+    pub fn lanes(&self, columns: u32) -> u32 {
+        (0..16).fold(0, |lanes, lane| lanes | u32::from((self.0[0][lane] | self.0[1][lane]) & columns != 0) << lane)
+    }
+
+    /// A bit for each row that has a cell.
+    #[inline(always)]
+    pub fn rows(&self, phase: usize) -> u32 {
+        let bit =
+            |parity: usize, lane: usize| u32::from(self.0[parity][lane] != 0) << (lane % 8 * 4 + lane / 8 * 2 + parity);
+        (0..16).fold(0, |rows, lane| rows | bit(0, lane) | bit(1, lane)) >> ((1 + phase as u32) * MARGIN)
+    }
+
     pub fn row_mut(&mut self, y: usize, phase: usize) -> &mut u32 {
         let (parity, lane) = Self::place(y, phase);
         &mut self.0[parity][lane]
@@ -47,6 +67,14 @@ pub struct Change {
     pub seen_by: u32,
 }
 
+/// The tiles that a pass has found that the next must compute.
+#[derive(Clone, Default)]
+pub struct Wakes {
+    pub bits: Vec<u64>,
+    /// Changes that a tile would see which does not exist yet.
+    pub unlinked: Vec<Change>,
+}
+
 /// A task only to be compiled with the processor's instruction for counting bits.
 pub struct Population<'a>(pub &'a [Tile]);
 
@@ -56,9 +84,8 @@ impl Task for Population<'_> {
     #[inline(always)]
     fn run<S: Simd, W: Rows<S>, L: Logic>(self, simd: S, _: &L) -> u64 {
         let mut population = 0;
-        for Tile([even, odd]) in self.0 {
-            let counts = u32x16::from_slice(simd, even).count_ones() + u32x16::from_slice(simd, odd).count_ones();
-            population += u64::from(counts.reduce_sum());
+        for tile in self.0 {
+            population += u64::from(tile.population(simd));
         }
         population
     }
@@ -90,35 +117,38 @@ impl Strips {
     }
 }
 
-/// Computes the awake ones among the tiles from `first` on. Returns how many `changes` it has filled in.
-pub struct Pass<'a, const SOUTH_EAST: bool> {
+/// Computes the awake ones among the tiles from `first` on, puts them to sleep, and returns how many there were.
+pub struct Pass<'a> {
     pub from: &'a [Tile],
     pub neighbours: &'a [Neighbours],
     pub generations: u32,
+    pub is_south_east: bool,
     pub first: usize,
     pub to: &'a mut [Tile],
-    pub awake: &'a [u64],
-    pub changes: &'a mut [Change],
+    pub awake: &'a mut [u64],
+    pub wakes: &'a mut Wakes,
 }
 
-impl<const SOUTH_EAST: bool> Pass<'_, SOUTH_EAST> {
-    /// The even or the odd rows of a tile's window.
-    #[inline(always)]
-    fn window<S: Simd>(simd: S, [own, beside, vertical, diagonal]: [&Tile; 4], parity: usize) -> u32x16<S> {
-        let own = u32x16::from_slice(simd, &own.0[parity]);
-        let beside = u32x16::from_slice(simd, &beside.0[parity]);
-        let vertical = u32x16::from_slice(simd, &vertical.0[parity]);
-        let diagonal = u32x16::from_slice(simd, &diagonal.0[parity]);
-        // The margins are empty, so the pieces can simply be laid over each other.
-        if SOUTH_EAST {
-            let (low, high) = (vertical >> 4u32 | diagonal << 20u32).split();
-            let strip = low.rotate_elements_left::<2>().combine(high.rotate_elements_left::<2>());
-            own >> 4u32 | beside << 20u32 | strip & in_lanes(simd, 0b1000_0001, u32::MAX)
-        } else {
-            let (low, high) = (diagonal >> 20u32 | vertical << 4u32).split();
-            let strip = low.rotate_elements_right::<2>().combine(high.rotate_elements_right::<2>());
-            beside >> 20u32 | own << 4u32 | strip & in_lanes(simd, 0b0000_0011, u32::MAX)
-        }
+/// The even or the odd rows of a tile's window.
+#[inline(always)]
+fn window<S: Simd, const SOUTH_EAST: bool>(
+    simd: S,
+    [own, beside, vertical, diagonal]: [&Tile; 4],
+    parity: usize,
+) -> u32x16<S> {
+    let own = u32x16::from_slice(simd, &own.0[parity]);
+    let beside = u32x16::from_slice(simd, &beside.0[parity]);
+    let vertical = u32x16::from_slice(simd, &vertical.0[parity]);
+    let diagonal = u32x16::from_slice(simd, &diagonal.0[parity]);
+    // The margins are empty, so the pieces can simply be laid over each other.
+    if SOUTH_EAST {
+        let (low, high) = (vertical >> 4u32 | diagonal << 20u32).split();
+        let strip = low.rotate_elements_left::<2>().combine(high.rotate_elements_left::<2>());
+        own >> 4u32 | beside << 20u32 | strip & in_lanes(simd, 0b1000_0001, u32::MAX)
+    } else {
+        let (low, high) = (diagonal >> 20u32 | vertical << 4u32).split();
+        let strip = low.rotate_elements_right::<2>().combine(high.rotate_elements_right::<2>());
+        beside >> 20u32 | own << 4u32 | strip & in_lanes(simd, 0b0000_0011, u32::MAX)
     }
 }
 
@@ -152,44 +182,57 @@ fn in_lanes<S: Simd>(simd: S, lanes: u8, bits: u32) -> u32x16<S> {
     u32x16::from_fn(simd, |lane| if lanes >> (lane % 8) & 1 == 1 { bits } else { 0 })
 }
 
-impl<const SOUTH_EAST: bool> Task for Pass<'_, SOUTH_EAST> {
+impl Task for Pass<'_> {
     type Output = usize;
 
     #[inline(always)]
     fn run<S: Simd, W: Rows<S>, L: Logic>(self, simd: S, logic: &L) -> usize {
-        let inside = in_lanes(simd, if SOUTH_EAST { 0b1111_1100 } else { 0b0111_1110 }, ROW_MASK);
-        let strips = Strips::towards(SOUTH_EAST);
-        let mut count = 0;
-        for (word, mut bits) in self.awake.iter().copied().enumerate() {
-            while bits != 0 {
-                self.changes[count].tile = (self.first + 64 * word) as TileId + bits.trailing_zeros();
-                (bits, count) = (bits & (bits - 1), count + 1);
-            }
+        if self.is_south_east {
+            self.towards::<S, W, true>(simd, logic)
+        } else {
+            self.towards::<S, W, false>(simd, logic)
         }
-        let mut changed = 0;
-        for index in 0..count {
-            let tile = self.changes[index].tile;
-            let [beside, vertical, diagonal] = self.neighbours[tile as usize];
-            let from = self.from;
-            let tiles =
-                [&from[tile as usize], &from[beside as usize], &from[vertical as usize], &from[diagonal as usize]];
-            let mut window = [Self::window(simd, tiles, 0), Self::window(simd, tiles, 1)];
-            // Behind a spaceship, tiles are awake but empty.
-            if !halves_together(window[0] | window[1]).simd_eq(0).all_true() {
-                window = advance_window::<S, W>(simd, logic, window, self.generations);
-            }
-            let (even, odd) = (window[0] & inside, window[1] & inside);
+    }
+}
 
-            let Tile([old_even, old_odd]) = &mut self.to[tile as usize - self.first];
-            let difference = (even ^ u32x16::from_slice(simd, old_even)) | (odd ^ u32x16::from_slice(simd, old_odd));
-            even.store_slice(old_even);
-            odd.store_slice(old_odd);
-            let difference = halves_together(difference);
-            let anywhere = difference.simd_ne(0).to_bitmask() as u32;
-            let in_columns = (difference & strips.columns).simd_ne(0).to_bitmask() as u32;
-            self.changes[changed] = Change { tile, seen_by: strips.seen_by(anywhere, in_columns) };
-            changed += usize::from(anywhere != 0);
+impl Pass<'_> {
+    #[inline(always)]
+    fn towards<S: Simd, W: Rows<S>, const SOUTH_EAST: bool>(self, simd: S, logic: &impl Logic) -> usize {
+        let Pass { from, neighbours, generations, first, to, awake, wakes: Wakes { bits: woken, unlinked }, .. } = self;
+        let inside = in_lanes(simd, if SOUTH_EAST { 0b1111_1100 } else { 0b0111_1110 }, ROW_MASK);
+        let (strips, woken, mut count) = (Strips::towards(SOUTH_EAST), &mut woken[..], 0);
+        for (word, awake) in awake.iter_mut().enumerate() {
+            let mut bits = std::mem::take(awake);
+            count += bits.count_ones() as usize;
+            while bits != 0 {
+                let index = 64 * word + bits.trailing_zeros() as usize;
+                bits &= bits - 1;
+                let (tile, around) = (first + index, neighbours[first + index]);
+                let [beside, vertical, diagonal] = around;
+                let tiles = [&from[tile], &from[beside as usize], &from[vertical as usize], &from[diagonal as usize]];
+                let window = [window::<S, SOUTH_EAST>(simd, tiles, 0), window::<S, SOUTH_EAST>(simd, tiles, 1)];
+                let [even, odd] = advance_window::<S, W>(simd, logic, window, generations);
+                let (even, odd) = (even & inside, odd & inside);
+
+                let Tile([old_even, old_odd]) = &mut to[index];
+                let difference =
+                    (even ^ u32x16::from_slice(simd, old_even)) | (odd ^ u32x16::from_slice(simd, old_odd));
+                even.store_slice(old_even);
+                odd.store_slice(old_odd);
+                let difference = halves_together(difference);
+                let anywhere = difference.simd_ne(0).to_bitmask() as u32;
+                let seen_by = strips.seen_by(anywhere, (difference & strips.columns).simd_ne(0).to_bitmask() as u32);
+                woken[tile / 64] |= u64::from(anywhere != 0) << (tile % 64);
+                let mut missing = 0;
+                for (which, neighbour) in around.into_iter().enumerate() {
+                    woken[neighbour as usize / 64] |= u64::from(seen_by >> which & 1) << (neighbour % 64);
+                    missing |= u32::from(neighbour == 0) << which;
+                }
+                if missing & seen_by != 0 {
+                    unlinked.push(Change { tile: tile as TileId, seen_by });
+                }
+            }
         }
-        changed
+        count
     }
 }

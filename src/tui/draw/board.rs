@@ -1,6 +1,7 @@
 //! The board itself: what each half or dot of the screen shows.
 
 use ratatui::buffer::Buffer;
+use ratatui::layout::Rect as Area;
 use ratatui::style::Modifier;
 
 use super::pen::{Ink, Pen, SHADES};
@@ -34,9 +35,15 @@ pub struct Scene {
     lit_palette: Option<Palette>,
 }
 
+/// Just some cells, fitted to an area.
+pub fn preview(buffer: &mut Buffer, area: Area, cells: &Cells, theme: &Theme) {
+    let mut viewport = Viewport::of(area);
+    cells.bounds().into_iter().for_each(|bounds| viewport.fit(bounds, Zoom::TWO_COLUMNS));
+    Scene::of(cells, viewport).draw(buffer, theme);
+}
+
 impl Scene {
-    /// Just some cells, for a preview.
-    pub fn of(cells: &Cells, viewport: Viewport) -> Scene {
+    fn of(cells: &Cells, viewport: Viewport) -> Scene {
         let raster = || Raster::new(viewport.frame(), viewport.side());
         let mut scene = Scene {
             viewport,
@@ -85,8 +92,9 @@ impl Scene {
         }
         scene.lit.paint_layers(&app.lit.layers);
         scene.lit_palette = (!app.lit.legend.is_empty()).then(|| app.lit.palette.clone());
-        // Further out a trail would be a smear.
-        for (generation, cells) in app.trail.iter().filter(|_| app.shows_trail && viewport.is_paintable()) {
+        // Further out a trail would be a smear, and beside a gradient it would outshine the faint end.
+        let has_trail = app.shows_trail && viewport.is_paintable() && !matches!(scene.palette, Palette::Heat(_));
+        for (generation, cells) in app.trail.iter().filter(|_| has_trail) {
             let glow = FADE.powi((board.generation - generation) as i32);
             let shade = GLOWS.iter().filter(|&&least| glow >= least).count() as u8;
             cells

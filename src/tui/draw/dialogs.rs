@@ -6,14 +6,13 @@ use ratatui::style::Modifier;
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Borders, List, ListState, Paragraph, Wrap};
 
-use super::board::Scene;
+use super::board;
 use super::widgets::{self, panel, plain_lines};
 use crate::text::printable;
 use crate::tui::app::App;
 use crate::tui::keys::{BINDINGS, GESTURES, Scope};
 use crate::tui::menu::Menu;
 use crate::tui::theme::{Role, Theme};
-use crate::tui::viewport::{Viewport, Zoom};
 
 const HELP_COLUMN: u16 = 38;
 
@@ -37,11 +36,7 @@ pub fn menu(frame: &mut Frame, screen: Area, menu: &Menu, theme: &Theme) {
     };
     let says = menu.preview.as_ref().map(|preview| &preview.1).filter(|says| !says.is_empty()).unwrap_or(&item.about);
     frame.render_widget(Paragraph::new(printable(says)).wrap(Wrap { trim: true }), about);
-    if let Some((cells, bounds)) = menu.preview.as_ref().and_then(|(cells, _)| Some((cells, cells.bounds()?))) {
-        let mut viewport = Viewport::of(preview);
-        viewport.fit(bounds, Zoom::TWO_COLUMNS);
-        Scene::of(cells, viewport).draw(frame.buffer_mut(), theme);
-    }
+    menu.preview.iter().for_each(|(cells, _)| board::preview(frame.buffer_mut(), preview, cells, theme));
 }
 
 pub fn help(frame: &mut Frame, screen: Area, app: &mut App) {

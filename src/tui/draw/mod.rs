@@ -54,8 +54,13 @@ pub fn screen(frame: &mut Frame, app: &mut App) {
     }
     let panes = Panes::of(app, screen);
     app.viewport.area = panes.board;
-    board::Scene::live(app).draw(frame.buffer_mut(), &app.theme);
-    gauges::legend(frame, panes.board, app);
+    let gallery = app.console.gallery.as_ref().filter(|_| matches!(app.mode, Mode::Console));
+    if let Some(cells) = gallery.and_then(|gallery| gallery.preview.as_ref()) {
+        board::preview(frame.buffer_mut(), panes.board, cells, &app.theme);
+    } else {
+        board::Scene::live(app).draw(frame.buffer_mut(), &app.theme);
+        gauges::legend(frame, panes.board, app);
+    }
     match app.mode {
         Mode::Lesson(_) => panes::lesson(frame, panes.side, app),
         _ if app.shows_step => panes::step(frame, panes.side, app),

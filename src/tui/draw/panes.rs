@@ -134,6 +134,7 @@ pub fn console(frame: &mut Frame, area: Area, app: &mut App) {
     let (console, theme) = (&mut app.console, &app.theme);
     let title = match &console.shown {
         _ if console.running.is_some() => "SQL: running; Esc interrupts".to_string(),
+        _ if console.chosen().is_some() => "SQL: ↑ ↓ choose a pattern, Enter takes it, Tab opens it".to_string(),
         Shown::Table(table) if table.is_cut => format!("SQL: cut after the first {} rows", table.lines.len()),
         Shown::Table(table) => format!("SQL: {}", counted(table.lines.len() as u64, "row")),
         _ => "SQL".to_string(),
@@ -150,6 +151,8 @@ pub fn console(frame: &mut Frame, area: Area, app: &mut App) {
         Shown::Failed(failure) => plain_lines(failure, theme.text(Role::Bad)),
         Shown::Table(table) => {
             let (room, (top, left)) = (usize::from(result.height.saturating_sub(2)), &mut console.scroll);
+            let chosen = console.gallery.as_ref().map(|gallery| gallery.row);
+            *top = chosen.map_or(*top, |row| (*top).clamp((row + 1).saturating_sub(room.max(1)), row));
             *top = table.lines.len().saturating_sub(room).min(*top);
             *left = table.header[1].chars().count().saturating_sub(result.width.into()).min(*left);
             let header = table
@@ -157,8 +160,9 @@ pub fn console(frame: &mut Frame, area: Area, app: &mut App) {
                 .iter()
                 .zip([Role::Keyword, Role::Faint])
                 .map(|(line, role)| Line::styled(line, theme.text(role)));
-            let lines: Vec<_> =
-                header.chain(table.lines.iter().skip(*top).take(room).map(|line| Line::from(line.as_str()))).collect();
+            let style = |row| if Some(row) == chosen { Modifier::REVERSED } else { Modifier::empty() };
+            let rows = table.lines.iter().enumerate().map(|(row, line)| Line::styled(line, style(row)));
+            let lines: Vec<_> = header.chain(rows.skip(*top).take(room)).collect();
             if table.lines.len() > room {
                 let shown = format!(" rows {}-{} ", *top + 1, *top + room);
                 frame.render_widget(Line::from(shown).right_aligned(), Area { height: 1, ..area });

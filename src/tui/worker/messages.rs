@@ -24,7 +24,7 @@ pub enum Request {
     Clear,
     /// Of this size, unless the board has a smaller one.
     Soup(Size),
-    Open(PathBuf),
+    Open(Source),
     /// One that the user has been asked about.
     Confirmed(Box<Request>),
     /// A picture shows only `crop`.

@@ -13,8 +13,13 @@ pub struct Rows {
     pub columns: Vec<String>,
     pub values: Vec<Vec<Option<String>>>,
     pub is_cut: bool,
+    /// Each row's pattern in full, if the result has a column of them.
+    pub patterns: Vec<Option<String>>,
     limit: usize,
 }
+
+/// A longer pattern is not kept just to show it.
+const PATTERN_BYTES: usize = 100_000;
 
 impl Sink for Rows {
     fn begin(&mut self, columns: &[String]) -> Result<()> {
@@ -27,6 +32,10 @@ impl Sink for Rows {
         if self.is_cut {
             return Ok(ControlFlow::Break(()));
         }
+        let is_named = |name: &String| ["pattern", "soup"].iter().any(|known| name.eq_ignore_ascii_case(known));
+        let named = self.columns.iter().zip(values).find(|(name, _)| is_named(name)).and_then(|(_, value)| *value);
+        let pattern = values.iter().flatten().copied().find(|text| text.starts_with("#CXRLE")).or(named);
+        self.patterns.push(pattern.filter(|text| text.len() <= PATTERN_BYTES).map(str::to_string));
         self.values.push(values.iter().map(|value| value.map(|text| shortened(text, 100).into_owned())).collect());
         Ok(ControlFlow::Continue(()))
     }
@@ -34,7 +43,7 @@ impl Sink for Rows {
 
 impl Rows {
     pub fn up_to(limit: usize) -> Rows {
-        Rows { columns: Vec::new(), values: Vec::new(), is_cut: false, limit }
+        Rows { columns: Vec::new(), values: Vec::new(), is_cut: false, patterns: Vec::new(), limit }
     }
 
     pub fn column(&self, name: &str) -> Option<usize> {

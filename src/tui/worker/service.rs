@@ -176,7 +176,7 @@ impl Service {
             Request::Soup(window) => {
                 return self.load(Source::Soup(Soup::filling(board.topology, window, Soup::fresh_seed())), here);
             }
-            Request::Open(path) => return self.load(Source::Named(path), Overrides::default()),
+            Request::Open(source) => return self.load(source, Overrides::default()),
             Request::Confirmed(request) => return self.perform(*request, true),
             Request::Save { path, crop, lit } => {
                 self.save(&Destination::new(&path)?, Framing { crop, scale: None }, lit)?
@@ -251,7 +251,7 @@ impl Service {
 
     /// Replaces the board, after asking if that loses a stored one, or if a file would take the place of edits.
     fn load(&mut self, source: Source, overrides: Overrides) -> Result<News> {
-        let loses_edits = matches!(source, Source::Named(_)) && self.simulation.has_unsaved_edits;
+        let loses_edits = matches!(source, Source::Named(_) | Source::Text { .. }) && self.simulation.has_unsaved_edits;
         let loaded = self.simulation.load(source, overrides)?;
         self.replace(Edit::Load(Box::new(loaded)), loses_edits)
     }
