@@ -18,7 +18,12 @@ fn main() {
     println!("cargo::rerun-if-changed=build.rs");
     println!("cargo::rerun-if-env-changed=DUCKDB_LIB_DIR");
     // Tests that need a collection of patterns are reported as ignored without it.
-    for (variable, flag) in [("LIFEWIKI", "has_lifewiki"), ("GOLLY_PATTERNS", "has_golly")] {
+    for (variable, flag) in [
+        ("LIFEWIKI", "has_lifewiki"),
+        ("GOLLY_PATTERNS", "has_golly"),
+        ("GOLLY5", "has_golly5"),
+        ("CENSUS", "has_census"),
+    ] {
         println!("cargo::rerun-if-env-changed={variable}\ncargo::rustc-check-cfg=cfg({flag})");
         if env::var_os(variable).is_some() {
             println!("cargo::rustc-cfg={flag}");

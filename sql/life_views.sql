@@ -6,7 +6,7 @@ CREATE OR REPLACE MACRO memory.main.life_board() AS (
 );
 
 CREATE OR REPLACE VIEW memory.main.ducklife_objects AS
-SELECT unnest(system.main.life_objects(if(board IS NULL, NULL, {if_ruled})), max_depth := 2)
+SELECT unnest(system.main.life_objects(if(board IS NULL, board, {if_ruled})), max_depth := 2)
 FROM (SELECT memory.main.life_board() AS board);
 
 -- The board as still lifes, oscillators, spaceships and what has not settled.

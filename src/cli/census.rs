@@ -28,7 +28,7 @@ use crate::text::parse_count;
 const EXAMPLES: &str = "\
 Examples:
   ducklife census --soups 1000
-  ducklife census --soups 1e6 -o hauls          stop it and run it again: only what is missing is done
+  ducklife census --soups 5e3 -o hauls          stop it and run it again: only what is missing is done
   ducklife census --soups 500 --rule HighLife --symmetry D2_+1 --prefix mine_ --format csv";
 
 /// What first turns up after so many soups is rare.

@@ -37,7 +37,10 @@ impl Parameter {
             Parameter::Whole => vec![DataType::Int64, DataType::Float64],
             Parameter::Seed => vec![DataType::Int64, DataType::UInt64, DataType::Float64],
             Parameter::Fraction => vec![DataType::Float64],
-            Parameter::Cells => vec![list_of(fields(&cell[..2])), list_of(fields(&cell))],
+            // Without the last two, DuckDB could not choose for `NULL` and `[]`.
+            Parameter::Cells => {
+                vec![list_of(fields(&cell[..2])), list_of(fields(&cell)), DataType::Null, list_of(DataType::Null)]
+            }
         }
     }
 }

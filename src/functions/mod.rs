@@ -93,7 +93,7 @@ impl<const INDEX: usize> VArrowScalar for Registered<INDEX> {
 fn answers(function: &Function, input: &RecordBatch, cancel: Option<&Cancel>) -> Result<ArrayRef> {
     let (columns, bytes) = (input.columns(), AtomicUsize::new(0));
     let answer = |row| {
-        if columns.iter().any(|column| column.is_null(row)) {
+        if columns.iter().any(|column| column.is_null(row) || column.data_type().is_null()) {
             return Ok(Datum::Null);
         }
         let is_timed = cancel.is_none();

@@ -56,9 +56,14 @@ pub fn cells(call: &Call) -> Result<Datum> {
 
 pub fn from_cells(call: &Call) -> Result<Datum> {
     let list = call.columns[0].as_list::<i32>().value(call.row);
-    let columns: Vec<_> = list.as_struct().columns().iter().map(|column| column.as_primitive::<Int64Type>()).collect();
+    let columns: Vec<_> = list
+        .as_struct_opt()
+        .iter()
+        .flat_map(|cells| cells.columns())
+        .map(|column| column.as_primitive::<Int64Type>())
+        .collect();
     ensure!(
-        list.null_count() == 0 && columns.iter().all(|column| column.null_count() == 0),
+        list.logical_null_count() == 0 && columns.iter().all(|column| column.null_count() == 0),
         "a cell must not have a NULL"
     );
     let cell = |index| {

@@ -18,15 +18,3 @@ pub fn letters(count: u32) -> impl Iterator<Item = (char, Neighbourhood)> {
     let flip = if count > 4 { MOORE } else { 0 };
     ARRANGEMENTS[count.min(8 - count) as usize].iter().map(move |&(letter, block)| (letter, block ^ flip))
 }
-
-/// One arrangement for each letter of 1 to 7 neighbours.
-pub const SHAPES: [Neighbourhood; 49] = {
-    let (mut shapes, mut index, mut count, mut letter) = ([0; 49], 0, 1, 0);
-    while count < 8 {
-        let (letters, flip) = if count > 4 { (ARRANGEMENTS[8 - count], MOORE) } else { (ARRANGEMENTS[count], 0) };
-        shapes[index] = letters[letter].1 ^ flip;
-        (index, letter) = (index + 1, (letter + 1) % letters.len());
-        count += (letter == 0) as usize;
-    }
-    shapes
-};

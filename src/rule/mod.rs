@@ -6,7 +6,6 @@ mod notation;
 mod table;
 
 pub use block::{CENTRE, MOORE, Neighbourhood, images};
-pub(crate) use hensel::SHAPES;
 pub use notation::{NAMED_RULES, RuleSpec, is_plain_two_state, marked_rule};
 
 pub use table::{Rule, Totalistic};

@@ -1,4 +1,4 @@
-//! The commands and queries in the README and the cookbook run, and give what is printed there.
+//! The commands and queries in the README and the manual run, and give what is printed there.
 
 use crate::support::*;
 
@@ -35,4 +35,9 @@ fn the_readme_is_true() {
 #[test]
 fn the_cookbook_is_true() {
     assert!(check_sessions("docs/cookbook.md") >= 15);
+}
+
+#[test]
+fn the_census_page_is_true() {
+    assert_eq!(check_sessions("docs/census.md"), 2);
 }

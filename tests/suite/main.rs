@@ -2,10 +2,12 @@
 
 mod analysis;
 mod building;
+mod census;
 mod commands;
 mod custom_steps;
 mod docs;
 mod files;
+mod functions;
 mod golly;
 mod inside;
 mod large;

@@ -12,14 +12,6 @@ pub trait Logic: Sync {
     /// The middle one of three rows.
     fn next<S: Simd, V: Rows<S>>(&self, simd: S, rows: &[Triples<V>; 3]) -> V;
 
-    /// Each of `rows`, from the three that start at the same index.
-    #[inline(always)]
-    fn next_rows<S: Simd, V: Rows<S>, const N: usize>(&self, simd: S, triples: &[Triples<V>; N], rows: &mut [V]) {
-        for (y, row) in rows.iter_mut().enumerate() {
-            *row = self.next(simd, &[triples[y], triples[y + 1], triples[y + 2]]);
-        }
-    }
-
     /// The middle two of four rows, which share much of the work.
     fn next_two<S: Simd, V: Rows<S>>(&self, _: S, _: [Across<V>; 4]) -> [V; 2] {
         unreachable!("only totalistic rules are run in pairs")

@@ -2,7 +2,6 @@
 //!
 //! The code is written once against `fearless_simd`, and compiled for each instruction set and each [`Logic`].
 
-mod letters;
 mod logic;
 mod rows;
 mod table;
@@ -11,7 +10,6 @@ mod totalistic;
 use fearless_simd::{Level, Simd, prelude::*, u64x4, u64x8};
 
 use crate::rule::Rule;
-use letters::Letters;
 pub use logic::Logic;
 use rows::{Across, filled};
 pub use rows::{Rows, Triples};
@@ -49,7 +47,9 @@ fn advance_singly<S: Simd, V: Rows<S>, const N: usize>(simd: S, logic: &impl Log
                 triples[0] = Triples::of(rows[n - 1].earlier_lanes());
                 triples[n + 1] = Triples::of(rows[0].later_lanes());
                 triples[1..].iter_mut().zip(&*rows).for_each(|(triples, &row)| *triples = Triples::of(row));
-                logic.next_rows(simd, &triples, rows);
+                for (y, row) in rows.iter_mut().enumerate() {
+                    *row = logic.next(simd, &[triples[y], triples[y + 1], triples[y + 2]]);
+                }
             }
         },
     );
@@ -82,6 +82,13 @@ pub trait Task {
     fn run<S: Simd, W: Rows<S, Element = u64>, L: Logic>(self, simd: S, logic: &L) -> Self::Output;
 }
 
+/// Work that needs the processor's instructions, but not the rule.
+pub trait Look {
+    type Output;
+    /// As in [`Task`], it must be `#[inline(always)]`.
+    fn look<S: Simd>(self, simd: S) -> Self::Output;
+}
+
 #[inline(always)]
 fn run_on<S: Simd, T: Task>(simd: S, task: T, logic: &impl Logic) -> T::Output {
     if const { S::u64s::LEN == 8 } {
@@ -94,7 +101,6 @@ fn run_on<S: Simd, T: Task>(simd: S, task: T, logic: &impl Logic) -> T::Output {
 enum AnyLogic {
     Life,
     Counts(Counts),
-    Letters(Letters),
     Table(Table),
 }
 
@@ -109,13 +115,14 @@ impl Kernel {
         let logic = match (!rule.is_life()).then(|| rule.totalistic()) {
             None => AnyLogic::Life,
             Some(Some(counts)) => AnyLogic::Counts(Counts::new(counts)),
-            Some(None) => {
-                let table_gates = fearless_simd::dispatch!(level, simd => Table::gates(simd));
-                let letters = Letters::new(rule).filter(|letters| letters.gates() < table_gates);
-                letters.map_or_else(|| AnyLogic::Table(Table::new(rule)), AnyLogic::Letters)
-            }
+            Some(None) => AnyLogic::Table(Table::new(rule)),
         };
         Self { level, logic }
+    }
+
+    #[inline]
+    pub fn look<T: Look>(&self, look: T) -> T::Output {
+        fearless_simd::dispatch!(self.level, simd => look.look(simd))
     }
 
     #[inline]
@@ -123,7 +130,6 @@ impl Kernel {
         match &self.logic {
             AnyLogic::Life => fearless_simd::dispatch!(self.level, simd => run_on(simd, task, &Life)),
             AnyLogic::Counts(counts) => fearless_simd::dispatch!(self.level, simd => run_on(simd, task, counts)),
-            AnyLogic::Letters(letters) => fearless_simd::dispatch!(self.level, simd => run_on(simd, task, letters)),
             AnyLogic::Table(table) => fearless_simd::dispatch!(self.level, simd => run_on(simd, task, table)),
         }
     }

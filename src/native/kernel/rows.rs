@@ -24,15 +24,47 @@ impl<S: Simd> Rows<S> for u64x8<S> {}
 impl<S: Simd> Rows<S> for u32x16<S> {
     #[inline(always)]
     fn earlier_lanes(self) -> Self {
-        let (even, odd) = self.split();
-        odd.slide::<7>(odd).combine(even)
+        permuted(self, [15, 8, 9, 10, 11, 12, 13, 14, 0, 1, 2, 3, 4, 5, 6, 7])
     }
 
     #[inline(always)]
     fn later_lanes(self) -> Self {
-        let (even, odd) = self.split();
-        odd.combine(even.slide::<1>(even))
+        permuted(self, [8, 9, 10, 11, 12, 13, 14, 15, 1, 2, 3, 4, 5, 6, 7, 0])
     }
+}
+
+/// Each lane takes the value of the one that `sources` names.
+#[inline(always)]
+fn permuted<S: Simd>(rows: u32x16<S>, sources: [u32; 16]) -> u32x16<S> {
+    let bytes = u32x16::from_slice(rows.simd, &sources) * 0x0404_0404 + 0x0302_0100;
+    u32x16::from_bytes(rows.to_bytes().swizzle_dyn(bytes.to_bytes()))
+}
+
+/// Any function of three bits, whose value for `a`, `b` and `c` is bit `4a + 2b + c` of `TABLE`. `None` unless the
+/// processor has one instruction for that. The compiler finds only some of them by itself.
+#[inline(always)]
+pub fn gate<const TABLE: i32, S: Simd, V: Rows<S>>(a: V, b: V, c: V) -> Option<V> {
+    #[cfg(target_arch = "x86_64")]
+    if const { V::ByteVector::LEN == 64 && S::u8s::LEN == 64 } {
+        let token = a.token().level().as_avx512()?;
+        use fearless_simd::{Avx512, u8x64};
+        fearless_simd::kernel!(
+            #[inline(always)]
+            fn ternary<const TABLE: i32>(token: Avx512, inputs: [u8x64<Avx512>; 3]) -> u8x64<Avx512> {
+                let [a, b, c] = inputs;
+                std::arch::x86_64::_mm512_ternarylogic_epi32::<TABLE>(a.into(), b.into(), c.into()).simd_into(token)
+            }
+        );
+        let inputs = [a.to_bytes(), b.to_bytes(), c.to_bytes()];
+        let [a, b, c] = [inputs[0].as_slice(), inputs[1].as_slice(), inputs[2].as_slice()];
+        let bytes = ternary::<TABLE>(
+            token,
+            [u8x64::from_slice(token, a), u8x64::from_slice(token, b), u8x64::from_slice(token, c)],
+        );
+        return Some(V::from_bytes(V::ByteVector::from_slice(inputs[0].token(), bytes.as_slice())));
+    }
+    let _ = (a, b, c);
+    None
 }
 
 /// For each cell: its left neighbour, itself and its right neighbour.
@@ -81,7 +113,7 @@ pub fn filled<S: Simd, V: Rows<S>>(simd: S, bits: u32) -> V {
 /// The low and high bit of a sum.
 #[inline(always)]
 pub fn add<S: Simd, V: Rows<S>>(a: V, b: V, c: V) -> (V, V) {
-    (a ^ b ^ c, (a & b) | ((a ^ b) & c))
+    (gate::<0x96, S, V>(a, b, c).unwrap_or(a ^ b ^ c), gate::<0xe8, S, V>(a, b, c).unwrap_or((a & b) | ((a ^ b) & c)))
 }
 
 #[inline(always)]

@@ -7,19 +7,19 @@ use super::rows::{Rows, Triples};
 use crate::rule::Rule;
 
 /// Any rule. The rows above and below pick one of 64 bytes, and the middle row picks a bit of it.
-pub struct Table([u8; 64]);
+pub struct Table {
+    bytes: [u8; 64],
+    /// Each 16 of the bytes, four times over.
+    quarters: [[u8; 64]; 4],
+}
 
 impl Table {
-    /// About how many more operations than Life it takes. Only the widest vectors hold all of it at once.
-    pub fn gates<S: Simd>(_: S) -> u32 {
-        if S::u8s::LEN == 64 { 60 } else { 180 }
-    }
-
     pub fn new(rule: &Rule) -> Self {
         // A row's west cell is its lowest bit here, and its highest in a neighbourhood.
         let row = |cells: usize| u16::from((cells as u8 & 7).reverse_bits() >> 5);
         let lives = |outer: usize, middle: usize| rule.lives(row(outer) << 6 | row(middle) << 3 | row(outer >> 3));
-        Self(std::array::from_fn(|outer| (0..8).map(|middle| u8::from(lives(outer, middle)) << middle).sum()))
+        let bytes = std::array::from_fn(|outer| (0..8).map(|middle| u8::from(lives(outer, middle)) << middle).sum());
+        Self { bytes, quarters: [0, 16, 32, 48].map(|start| std::array::from_fn(|at| bytes[start + at % 16])) }
     }
 }
 
@@ -30,20 +30,34 @@ fn triple<S: Simd, V: Rows<S>>(row: Triples<V>, bit: u32, to: u32) -> V::ByteVec
     (if from >= to { cells >> (from - to) } else { cells << (to - from) }).to_bytes() & (7u8 << to)
 }
 
+impl Table {
+    #[inline(always)]
+    fn fates<S: Simd, V: Rows<S>>(&self, simd: S, outer: V::ByteVector) -> V::ByteVector {
+        if const { V::ByteVector::LEN == 64 } {
+            return V::ByteVector::from_slice(simd, &self.bytes).swizzle_dyn(outer);
+        }
+        // Narrower instructions look up only among 16 bytes.
+        let [a, b, c, d] = &self.quarters;
+        let (low, is_even, is_early) = (outer & 15u8, (outer & 16u8).simd_eq(0), (outer & 32u8).simd_eq(0));
+        let early = is_even.select(looked_up::<S, V>(simd, a, low), looked_up::<S, V>(simd, b, low));
+        is_early.select(early, is_even.select(looked_up::<S, V>(simd, c, low), looked_up::<S, V>(simd, d, low)))
+    }
+}
+
+#[inline(always)]
+fn looked_up<S: Simd, V: Rows<S>>(simd: S, table: &[u8], indices: V::ByteVector) -> V::ByteVector {
+    V::ByteVector::from_slice(simd, &table[..V::ByteVector::LEN]).swizzle_dyn_within_blocks(indices)
+}
+
 impl Logic for Table {
     #[inline(always)]
     fn next<S: Simd, V: Rows<S>>(&self, simd: S, &[above, here, below]: &[Triples<V>; 3]) -> V {
-        let width = V::ByteVector::LEN;
-        let single_bits = V::ByteVector::from_slice(simd, &[[1, 2, 4, 8, 16, 32, 64, 128]; 8].as_flattened()[..width]);
+        let single_bits = [[1, 2, 4, 8, 16, 32, 64, 128]; 8].as_flattened();
         let mut next = V::ByteVector::splat(simd, 0);
         macro_rules! for_each_bit {
             ($($bit:literal)*) => {$(
                 let outer = triple(above, $bit, 0) | triple(below, $bit, 3);
-                let mut fates = V::ByteVector::splat(simd, 0);
-                for (part, table) in self.0.chunks_exact(width).enumerate() {
-                    fates |= V::ByteVector::from_slice(simd, table).swizzle_dyn_precise(outer - (part * width) as u8);
-                }
-                let fate = fates & single_bits.swizzle_dyn_within_blocks(triple(here, $bit, 0));
+                let fate = self.fates::<S, V>(simd, outer) & looked_up::<S, V>(simd, single_bits, triple(here, $bit, 0));
                 next = fate.simd_eq(0).select(next, next | 1u8 << $bit);
             )*};
         }

@@ -3,7 +3,7 @@
 use fearless_simd::Simd;
 
 use super::logic::Logic;
-use super::rows::{Across, Rows, Triples, add, choose, filled};
+use super::rows::{Across, Rows, Triples, add, choose, filled, gate};
 use crate::rule::Totalistic;
 
 /// A rule that needs only the sums along rows.
@@ -29,9 +29,16 @@ impl<A: Adder> Logic for A {
 pub struct Life;
 
 impl Adder for Life {
-    /// A computer search found this circuit. Its first four gates see only the pair, so two rows can share them.
+    /// Computer searches found both circuits.
     #[inline(always)]
     fn fate<S: Simd, V: Rows<S>>(&self, _: S, [a, b]: [Across<V>; 2], other: Across<V>, own: V) -> V {
+        let ((ones, carry), (twos, fours)) = (add(a.ones, b.ones, other.ones), add(a.twos, b.twos, other.twos));
+        if let (Some(low), Some(high)) = (gate::<0x47, S, V>(own, ones, fours), gate::<0x43, S, V>(carry, twos, fours))
+            && let Some(fate) = gate::<0x42, S, V>(ones, low, high)
+        {
+            return fate;
+        }
+        // With gates of two inputs. The first four see only the pair, so two rows can share them.
         let (ones, twos, fours) = (a.ones ^ b.ones, a.twos ^ b.twos, a.twos & b.twos);
         let mixed = twos ^ a.ones;
         let (outer_ones, all_twos) = (other.ones ^ b.ones, other.twos ^ twos);

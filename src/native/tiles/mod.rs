@@ -105,7 +105,7 @@ impl Tiles {
     }
 
     pub fn population(&self, kernel: &Kernel) -> u64 {
-        kernel.run(Population(&self.grids[self.phase]))
+        kernel.look(Population(&self.grids[self.phase]))
     }
 
     pub fn bytes(&self) -> usize {

@@ -5,7 +5,7 @@ use fearless_simd::{Simd, prelude::*, u32x16};
 use super::Tiles;
 use super::tile::{Change, MARGIN, SIDE, Tile, TileId};
 use crate::geometry::{Cell, CellSet, CellSetBuilder, Rect};
-use crate::native::kernel::{Kernel, Logic, Rows, Task};
+use crate::native::kernel::{Kernel, Look};
 
 /// A board that is wider or higher than this many tiles is not laid out as one bitmap.
 const MOST_TILES_ACROSS: i64 = 64;
@@ -54,31 +54,14 @@ pub struct Survey<'a> {
     pub(in crate::native) kernel: &'a Kernel,
 }
 
-/// Work that needs the processor's instructions, but not the rule.
-trait Look {
-    type Output;
-    fn look<S: Simd>(self, simd: S) -> Self::Output;
-}
-
-struct Looking<T>(T);
-
-impl<T: Look> Task for Looking<T> {
-    type Output = T::Output;
-
-    #[inline(always)]
-    fn run<S: Simd, W: Rows<S>, L: Logic>(self, simd: S, _: &L) -> T::Output {
-        self.0.look(simd)
-    }
-}
-
 impl Survey<'_> {
     /// Finds the awake tiles whose population has a bit in `populations`. Returns the population of all awake tiles.
     pub fn sight(&self, populations: u64, sightings: &mut Vec<Sighting>) -> u64 {
-        self.kernel.run(Looking(Sight { tiles: self.tiles, populations, sightings }))
+        self.kernel.look(Sight { tiles: self.tiles, populations, sightings })
     }
 
     pub fn bounds_without(&self, sightings: &[Sighting]) -> Option<Rect> {
-        self.kernel.run(Looking(BoundsWithout(self.tiles, sightings)))
+        self.kernel.look(BoundsWithout(self.tiles, sightings))
     }
 
     pub fn erase(&mut self, &Sighting { tile, .. }: &Sighting) {
@@ -95,7 +78,7 @@ impl Survey<'_> {
     /// False if the board or a cluster is too large. Either way the board has advanced by that generation.
     pub fn clusters(&mut self, bitmaps: &mut Vec<u8>, patches: &mut Vec<Patch>) -> bool {
         self.tiles.pass(self.kernel, 1, usize::MAX / 2);
-        self.kernel.run(Looking(Clusters { tiles: self.tiles, bitmaps, patches }))
+        self.kernel.look(Clusters { tiles: self.tiles, bitmaps, patches })
     }
 }
 

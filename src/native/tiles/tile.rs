@@ -2,7 +2,7 @@
 
 use fearless_simd::{Simd, prelude::*, u32x8, u32x16};
 
-use crate::native::kernel::{Logic, Rows, Task, advance_rows};
+use crate::native::kernel::{Logic, Look, Rows, Task, advance_rows};
 
 pub const SIDE: i64 = 24;
 pub const MARGIN: u32 = 4;
@@ -75,14 +75,13 @@ pub struct Wakes {
     pub unlinked: Vec<Change>,
 }
 
-/// A task only to be compiled with the processor's instruction for counting bits.
 pub struct Population<'a>(pub &'a [Tile]);
 
-impl Task for Population<'_> {
+impl Look for Population<'_> {
     type Output = u64;
 
     #[inline(always)]
-    fn run<S: Simd, W: Rows<S>, L: Logic>(self, simd: S, _: &L) -> u64 {
+    fn look<S: Simd>(self, simd: S) -> u64 {
         let mut population = 0;
         for tile in self.0 {
             population += u64::from(tile.population(simd));
