@@ -16,3 +16,4 @@ CREATE OR REPLACE TABLE life.main.stats (
 CREATE OR REPLACE TABLE life.main.custom_step (name VARCHAR, query VARCHAR, rule VARCHAR);
 
 DROP TABLE IF EXISTS life.main.history;
+DROP TABLE IF EXISTS life.main.ducklife_rule_file;

@@ -25,6 +25,9 @@ const FEATURES: &[(&str, &str)] = &[
     ("10: HighLife", "ducklife run in.rle -g 10 --rule HighLife"),
     ("10: Hensel", "ducklife run in.rle -g 10 --rule B3/S2-i34q"),
     ("10: Generations", "ducklife run in.rle -g 10 --rule StarWars"),
+    ("10: B0", "ducklife run in.rle -g 10 --rule B013568/S01"),
+    ("10: rule table", "ducklife run in.rle -g 10 --rule Banks-I"),
+    ("10: range 2", "ducklife run in.rle -g 10 --rule R2,C0,S5-9,B7-8"),
     ("10: dead edges", "ducklife run --soup SIDExSIDE --seed 7 -g 10 --rule B3/S23:PSIDE"),
     ("10: torus", "ducklife run --soup SIDExSIDE --seed 7 -g 10 --rule B3/S23:TSIDE"),
     ("10: Klein bottle", "ducklife run --soup SIDExSIDE --seed 7 -g 10 --rule B3/S23:KSIDE"),
@@ -60,6 +63,17 @@ const FEATURES: &[(&str, &str)] = &[
     ("`objects` of a fresh soup", "ducklife sql -p in.rle 'SELECT count(*) FROM objects'"),
     ("`read_patterns`, with cells", "ducklife sql \"SELECT len(cells) FROM read_patterns('ash.rle')\""),
     ("`identify` of a soup", "ducklife identify in.rle"),
+    (
+        "`life_evolve` of the board, 1,000",
+        "ducklife sql -p in.rle 'SELECT life_population(life_evolve(life_board(), 1000))'",
+    ),
+    (
+        "`life_cells`, and back",
+        "ducklife sql \"SELECT len(life_from_cells(life_cells(life_soup(SIDE, SIDE, 0.35, 7))))\"",
+    ),
+    ("`life_turn`", "ducklife sql \"SELECT len(life_turn(life_soup(SIDE, SIDE, 0.35, 7), 'rot90'))\""),
+    ("`life_find` in ash", "ducklife sql -p ash.rle \"SELECT len(life_find(life_board(), 'block'))\""),
+    ("`object_cells` of ash", "ducklife sql -p ash.rle 'SELECT count(*) FROM object_cells'"),
 ];
 
 pub fn scaling(bench: &Bench) -> Result<()> {
@@ -87,8 +101,9 @@ pub fn scaling(bench: &Bench) -> Result<()> {
         ("`run glider -g 1`", "ducklife run glider -g 1"),
         ("`objects` on the ash of a 1024x1024 soup", "ducklife sql -p ash.rle 'SELECT count(*) FROM objects'"),
         ("`identify` on 1,162 LifeWiki files", "ducklife identify $LIFEWIKI/patterns/* > /dev/null"),
+        ("`identify` on 2,000 soups of 16x16", "ducklife identify $(seq -f C1/bench_%g 2000) > /dev/null"),
         (
-            "`read_patterns` on the same",
+            "`read_patterns` on the LifeWiki files",
             "ducklife sql \"SELECT max(population) FROM read_patterns('$LIFEWIKI/patterns/*')\"",
         ),
     ] {

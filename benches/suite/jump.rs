@@ -1,93 +1,126 @@
-//! `jump` beside bgolly and lifelib.
+//! `jump` beside bgolly, lifelib and gol_engines, on runs that are long enough for start-up not to decide them.
 
 use anyhow::{Context, Result, ensure};
 
-use crate::measure::{Bench, heading};
+use crate::measure::{Bench, Measured, heading};
 
-/// Name, the start as `ducklife` options, generations, and whether lifelib runs it too.
-type Workload = (&'static str, &'static str, u64, bool);
-
-const TUNED: [Workload; 8] = [
-    ("2048x2048 soup, 1,000", "--soup 2048x2048 --seed 1", 1000, false),
-    ("the same on a torus", "--soup 2048x2048 --seed 1 --board 2048x2048 --wrap", 1000, false),
-    ("512x512 soup, 10,000", "--soup 512x512 --seed 1", 10_000, true),
-    ("Lidka, 30,000", "$LIFEWIKI/patterns/lidka.rle", 30_000, true),
-    ("Lidka, 2^30", "$LIFEWIKI/patterns/lidka.rle", 1 << 30, true),
-    ("Turing machine, 2^20", "$LIFEWIKI/patterns/turingmachine.rle", 1 << 20, true),
-    ("metapixel-galaxy, 2^20", "$GOLLY_PATTERNS/HashLife/metapixel-galaxy.mc.gz", 1 << 20, true),
-    ("metacatacryst, 2^30", "$GOLLY_PATTERNS/HashLife/metacatacryst.mc", 1 << 30, true),
+/// A file in Golly's `HashLife` folder, and the power of two to run it for.
+const MACHINES: [(&str, u32); 5] = [
+    ("metacatacryst.mc", 34),
+    ("demonoid-c512-hashlife-friendly.mc.gz", 20),
+    ("unlimited-novelty.mc", 19),
+    ("metapixel-parity64.mc.gz", 22),
+    ("hexadecimal.mc.gz", 19),
 ];
 
-const OTHERS: [Workload; 8] = [
-    ("1500x1100 torus, 1,000", "--soup 1500x1100 --seed 2 --board 1500x1100 --wrap", 1000, false),
-    ("600x600 soup on a 9001x7001 torus, 20,000", "--soup 600x600 --seed 2 --board 9001x7001 --wrap", 20_000, false),
-    ("gun: Cordership-gun-p784, 10^6", "$GOLLY_PATTERNS/Life/Guns/Cordership-gun-p784.rle", 1_000_000, true),
-    ("breeder: LWSS-breeder, 10^6", "$GOLLY_PATTERNS/Life/Breeders/LWSS-breeder.rle", 1_000_000, true),
-    ("exploding: B34/S34, 4,000", "--soup 64x64 --seed 3 --rule B34/S34", 4000, false),
-    ("Hensel: B3/S2-i34q soup, 2,000", "--soup 1500x1500 --seed 4 --rule B3/S2-i34q", 2000, false),
-    ("sparse giant: demonoid, 10^5", "$GOLLY_PATTERNS/HashLife/demonoid-c512-hashlife-friendly.mc.gz", 100_000, true),
-    ("chaos: B37/S23 soup, 20,000", "--soup 300x300 --seed 5 --rule B37/S23", 20_000, false),
+/// Name, the start as `ducklife` options, generations, and the algorithm of bgolly's that suits it.
+type Workload<'a> = (&'a str, &'a str, u64, &'a str);
+
+const LTL: &str = "Larger than Life";
+
+#[rustfmt::skip]
+const CHAOS: [Workload; 6] = [
+    ("2048x2048 soup, 4,000", "--soup 2048x2048 --seed 1", 4000, "QuickLife"),
+    ("1500x1100 torus, 1,000", "--soup 1500x1100 --seed 2 --wrap", 1000, "QuickLife"),
+    ("600x600 soup on a 9001x7001 torus, 5,000", "--soup 600x600 --seed 2 --board 9001x7001 --wrap", 5000, "QuickLife"),
+    ("exploding: B34/S34, 6,000", "--soup 64x64 --seed 3 --rule B34/S34", 6000, "QuickLife"),
+    ("chaos: B37/S23 soup, 20,000", "--soup 300x300 --seed 5 --rule B37/S23", 20_000, "QuickLife"),
+    ("B0: B013568/S01 soup, 3,000", "--soup 2000x2000 --seed 5 --rule B013568/S01", 3000, "QuickLife"),
 ];
 
-pub fn peers(bench: &Bench) -> Result<()> {
+#[rustfmt::skip]
+const FAMILIES: [Workload; 8] = [
+    ("WireWorld's primes, 2^23", "$GOLLY_PATTERNS/WireWorld/primes.mc", 1 << 23, "RuleLoader"),
+    ("Evoloop, 8,192", "$GOLLY_PATTERNS/Loops/Evoloop.rle", 8192, "RuleLoader"),
+    ("Codd: golly-constructor, 2^19", "$GOLLY_PATTERNS/Self-Rep/Codd/golly-constructor.rle.gz", 1 << 19, "RuleLoader"),
+    ("Brian's Brain, 1000x1000 soup, 300", "--soup 1000x1000 --density 0.5 --seed 1 --rule /2/3", 300, "Generations"),
+    ("Star Wars, 1000x1000 soup, 200", "--soup 1000x1000 --density 0.5 --seed 1 --rule 345/2/4", 200, "Generations"),
+    ("Bosco, 1000x1000 torus, 1,000", "--soup 1000x1000 --density 0.5 --seed 1 --rule Bosco --wrap", 1000, LTL),
+    ("Bosco: GunCollection, 4,000", "$GOLLY_PATTERNS/Larger-than-Life/GunCollection.rle", 4000, LTL),
+    ("range 7, von Neumann, 800x800 torus, 500", "--soup 800x800 --density 0.5 --seed 1 --rule R7,C0,M1,S33..57,B34..45,NN --wrap", 500, LTL),
+];
+
+/// From Golly's patterns and LifeWiki's.
+const LETTERED: [&str; 10] = [
+    "B2-a/S12",
+    "B3/S2-i34q",
+    "B37/S2-i34q",
+    "B3-ej6e/S234i",
+    "B3/S23-a4ei6",
+    "B2cek3i/S12cei",
+    "B2-ac3ai/S1c2-n3-aky4a",
+    "B2ak3nr4iy/S3-nr4ent5er",
+    "B2aei3r4kn5jnr6k/S2ai3k4iknqr5r6ai",
+    "B2ein3cijn4cnrwy5cnq6e/S1c2-ai3acny4anqy5c6ek8",
+];
+
+pub fn machines(bench: &Bench) -> Result<()> {
     heading(
-        "workload | bgolly, s | `jump`, s | times bgolly | on one thread | times lifelib | over the better engine | MB, bgolly | MB, `jump`",
+        "workload | `jump`, s | on one thread | bgolly | lifelib | gol_engines | times the fastest | MB, bgolly | MB, `jump`",
     );
     let mut logarithms = Vec::new();
-    for workload in TUNED.iter().filter(|workload| bench.wants(workload.0)) {
-        let ratio = row(bench, workload)?;
-        logarithms.extend((!workload.0.contains("torus")).then_some(ratio.ln()));
+    for (file, power) in MACHINES.into_iter().filter(|machine| bench.wants(machine.0)) {
+        let name = format!("{}, 2^{power}", file.split('.').next().unwrap_or(file));
+        let [ours, one_thread, golly] =
+            timed(bench, (&name, &format!("$GOLLY_PATTERNS/HashLife/{file}"), 1 << power, "HashLife"))?;
+        let peers = [Some(golly.seconds), lifelib(bench, 1 << power, &ours.population()?)?, gol_engines(bench, power)?];
+        let ratio = peers.into_iter().flatten().fold(f64::MAX, f64::min) / ours.seconds;
+        let peers = peers.map(|seconds| seconds.map(|seconds| format!("{seconds:.2}")).unwrap_or_default()).join(" | ");
+        println!(
+            "| {name} | {:.2} | {:.2} | {peers} | {ratio:.2}x | {:.0} | {:.0} |",
+            ours.seconds, one_thread.seconds, golly.megabytes, ours.megabytes
+        );
+        logarithms.push(ratio.ln());
     }
-    for workload in OTHERS.iter().filter(|workload| bench.wants(workload.0)) {
-        row(bench, workload)?;
-    }
-    let mean = (logarithms.iter().sum::<f64>() / logarithms.len() as f64).exp();
-    println!("\nGeometric mean of the first eight rows, without the torus: {mean:.1}x bgolly.");
+    println!(
+        "\nGeometric mean: {:.2}x the fastest peer.",
+        (logarithms.iter().sum::<f64>() / logarithms.len() as f64).exp()
+    );
     Ok(())
 }
 
-/// Returns how many times as fast as bgolly `jump` is.
-fn row(bench: &Bench, &(name, start, generations, has_lifelib): &Workload) -> Result<f64> {
+pub fn chaos(bench: &Bench) -> Result<()> {
+    beside_bgolly(bench, &CHAOS)
+}
+
+pub fn families(bench: &Bench) -> Result<()> {
+    beside_bgolly(bench, &FAMILIES)
+}
+
+pub fn letters(bench: &Bench) -> Result<()> {
+    let starts = LETTERED.map(|rule| format!("--soup 2500x2500 --seed 4 --rule {rule}"));
+    beside_bgolly(
+        bench,
+        &Vec::from_iter(LETTERED.iter().zip(&starts).map(|(rule, start)| (*rule, &**start, 1000, "QuickLife"))),
+    )
+}
+
+fn beside_bgolly(bench: &Bench, workloads: &[Workload]) -> Result<()> {
+    heading("workload | bgolly, s | `jump`, s | times bgolly | on one thread | MB, bgolly | MB, `jump`");
+    for &workload in workloads.iter().filter(|workload| bench.wants(workload.0)) {
+        let [ours, one_thread, golly] = timed(bench, workload)?;
+        let [ratio, alone] = [&ours, &one_thread].map(|run| golly.seconds / run.seconds);
+        println!(
+            "| {} | {:.2} | {:.3} | {ratio:.1}x | {alone:.1}x | {:.0} | {:.0} |",
+            workload.0, golly.seconds, ours.seconds, golly.megabytes, ours.megabytes
+        );
+    }
+    Ok(())
+}
+
+/// `jump`, the same on one thread, and bgolly.
+fn timed(bench: &Bench, (name, start, generations, algorithm): Workload) -> Result<[Measured; 3]> {
     // Everyone reads the same file, at generation 0.
     let file = if start.contains(".mc") { "start.mc" } else { "start.rle" };
     bench.once(&format!("ducklife jump {start} -o made.{file} && sed '/^#G/d; s/ Gen=.*//' made.{file} > {file}"))?;
-    let jump = format!("ducklife jump {file} -g {generations} --json");
-    let ours = bench.best(&format!("exec {jump}"))?;
-    let one_thread = bench.best(&format!("RAYON_NUM_THREADS=1 exec {jump}"))?;
-    let forced =
-        |engine| bench.best_within(&format!("{jump} --engine {engine} || sleep 600"), 3.0 * ours.seconds + 0.1);
-    let better_engine =
-        [forced("tiles")?, forced("hashlife")?].into_iter().flatten().map(|run| run.seconds).reduce(f64::min);
-
-    // The algorithm that suits the workload goes first, and the other is stopped once it has lost.
-    let mut algorithms = ["QuickLife", "HashLife"];
-    algorithms.rotate_left(usize::from(generations >= 100_000));
-    let golly = |algorithm| format!("exec bgolly -M 4000 -a {algorithm} -m {generations} -i {generations} {file}");
-    let mut peer = bench.best(&golly(algorithms[0]))?;
-    if file.ends_with("rle") {
-        peer = bench
-            .best_within(&golly(algorithms[1]), peer.seconds)?
-            .filter(|other| other.seconds < peer.seconds)
-            .unwrap_or(peer);
-    }
-    let population = peer.stdout.split_whitespace().last().context("bgolly printed nothing")?.replace(',', "");
+    let jump = format!("exec ducklife jump {file} -g {generations} --json");
+    let (ours, one_thread) = (bench.best(&jump)?, bench.best(&format!("RAYON_NUM_THREADS=1 {jump}"))?);
+    let golly = bench.best(&format!(
+        "exec bgolly -M 4000 -s $GOLLY_PATTERNS/../Rules/ -a '{algorithm}' -m {generations} -i {generations} {file}"
+    ))?;
+    let population = golly.stdout.split_whitespace().last().context("bgolly printed nothing")?.replace(',', "");
     ensure!(agree(&population, &ours.population()?), "{name}: bgolly has {population} cells; {}", ours.stdout);
-
-    let lifelib = if has_lifelib { lifelib(bench, file, generations, &ours.population()?)? } else { None };
-    let ratio =
-        |seconds: Option<f64>| seconds.map(|seconds| format!("{:.1}x", seconds / ours.seconds)).unwrap_or_default();
-    println!(
-        "| {name} | {:.3} | {:.3} | {} | {:.1}x | {} | {} | {:.0} | {:.0} |",
-        peer.seconds,
-        ours.seconds,
-        ratio(Some(peer.seconds)),
-        peer.seconds / one_thread.seconds,
-        ratio(lifelib),
-        better_engine.map_or("below 0.33".to_string(), |seconds| format!("{:.2}", ours.seconds / seconds)),
-        peer.megabytes,
-        ours.megabytes,
-    );
-    Ok(peer.seconds / ours.seconds)
+    Ok([ours, one_thread, golly])
 }
 
 /// bgolly prints a very large population rounded, with an exponent.
@@ -96,19 +129,34 @@ fn agree(golly: &str, ours: &str) -> bool {
     golly == ours || (golly.contains('e') && close() == Some(true))
 }
 
-/// The best of three, without Python's own start; `None` if lifelib is not installed.
-fn lifelib(bench: &Bench, file: &str, generations: u64, population: &str) -> Result<Option<f64>> {
+/// The best of two, without Python's own start; `None` if lifelib is not installed.
+fn lifelib(bench: &Bench, generations: u64, population: &str) -> Result<Option<f64>> {
     if bench.once("python3 -c 'import lifelib'").is_err() {
         return Ok(None);
     }
     std::fs::write(bench.path("peer.py"), include_str!("lifelib_peer.py"))?;
-    let mut best = f64::MAX;
-    for _ in 0..3 {
-        let output = bench.once(&format!("python3 peer.py {file} {generations}"))?.stdout;
+    best_of_two(|| {
+        let output = bench.once(&format!("python3 peer.py start.mc {generations}"))?.stdout;
         let (theirs, seconds) =
             output.lines().last().and_then(|line| line.split_once(' ')).context("lifelib printed nothing")?;
         ensure!(theirs == population, "lifelib has {theirs} cells, and jump {population}");
-        best = best.min(seconds.parse()?);
+        Ok(seconds.parse()?)
+    })
+}
+
+/// The time that it reports for the update alone, on two threads; `None` if it is not installed.
+fn gol_engines(bench: &Bench, power: u32) -> Result<Option<f64>> {
+    if bench.once("command -v gol_engines_cli").is_err() {
+        return Ok(None);
     }
-    Ok(Some(best))
+    best_of_two(|| {
+        let output =
+            bench.once(&format!("gol_engines_cli update start.mc -o out.mc -m 2 -w 2 -g {power} -e hashlife"))?.stdout;
+        let line = output.lines().find(|line| line.starts_with("Updated")).context("gol_engines gave no time")?;
+        line.split_whitespace().rev().find_map(|word| word.parse().ok()).context(output.clone())
+    })
+}
+
+fn best_of_two(run: impl Fn() -> Result<f64>) -> Result<Option<f64>> {
+    Ok(Some(run()?.min(run()?)))
 }

@@ -1,7 +1,7 @@
 //! Benchmarks of whole processes, each beside its yardstick in the same run. `docs/performance.md` has the method.
 //!
 //!     cargo bench                     everything
-//!     cargo bench -- jump lidka       the rows of one section whose names contain a word
+//!     cargo bench -- chaos torus      the rows of one section whose names contain a word
 
 mod corners;
 mod files;
@@ -10,6 +10,7 @@ mod measure;
 #[allow(dead_code, reason = "the tests use the rest")]
 #[path = "../../tests/suite/pty.rs"]
 mod pty;
+mod searches;
 mod sql;
 mod viewer;
 
@@ -19,11 +20,16 @@ use measure::Bench;
 
 type Section = fn(&Bench) -> Result<()>;
 
-const SECTIONS: [(&str, Section); 8] = [
+const SECTIONS: [(&str, Section); 13] = [
     ("sql", sql::steps),
     ("memory", sql::memory),
     ("storage", sql::storage),
-    ("jump", jump::peers),
+    ("machines", jump::machines),
+    ("chaos", jump::chaos),
+    ("letters", jump::letters),
+    ("families", jump::families),
+    ("functions", searches::functions),
+    ("census", searches::census),
     ("files", files::peers),
     ("viewer", viewer::responsiveness),
     ("play", viewer::large_patterns),

@@ -38,9 +38,11 @@ pub fn species(motion: Motion, population: u64, phases: &[Layers], rule: &Rule) 
         12 => (12, |cell| Cell::new(cell.x - cell.y, cell.x)),
         count => (count, |cell| Cell::new(-cell.y, cell.x)),
     };
+    // Where the background flashes, only even generations are spelt.
+    let phases = Vec::from_iter(phases.iter().filter(|phase| !rule.flashes() || phase.highest() == 1));
     let fits = |phase: &&Layers| phase.bounds().is_some_and(|bounds| bounds.widened(1).size().area() <= MAX_AREA);
     let (mut shortest, mut columns) = (None::<Vec<u8>>, Vec::new());
-    for phase in phases.iter().filter(fits) {
+    for phase in phases.into_iter().filter(fits) {
         let mut cells: Vec<_> = phase.cells().collect();
         for orientation in 0..orientations {
             // Every other one is the mirror image of the one before.
@@ -70,7 +72,7 @@ pub fn name(apgcode: &str, rule: &Rule) -> Option<&'static str> {
 fn orientations(rule: &Rule) -> usize {
     match rule {
         _ if rule.is_life() || rule.is_isotropic() => 8,
-        _ if rule.is_hexagonal() => 12,
+        Rule::LifeLike(rule) if rule.is_hexagonal() => 12,
         _ => 1,
     }
 }

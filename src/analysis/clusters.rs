@@ -1,4 +1,4 @@
-//! Cells that lie within two of each other, and so have a neighbour in common.
+//! Cells that are near enough to have a neighbour in common.
 
 use crate::geometry::{Cell, CellSet, CellSetBuilder, Edges, Rect, Run, Topology};
 
@@ -48,14 +48,15 @@ fn run_at(runs: &[Run], cell: Cell) -> Option<usize> {
 }
 
 impl Clusters {
-    pub fn of(cells: &CellSet, topology: Topology) -> Clusters {
-        let mut runs = Vec::new();
+    /// `range` is how far a cell looks.
+    pub fn of(cells: &CellSet, topology: Topology, range: i64) -> Clusters {
+        let (mut runs, reach) = (Vec::new(), 2 * range);
         cells.for_each_run(|run| runs.push(run));
-        // For its own row and the two above: the first run that may still be near.
-        let (mut sets, mut firsts) = (Sets::new(runs.len()), [0; 3]);
+        // For its own row and those above: the first run that may still be near.
+        let (mut sets, mut firsts) = (Sets::new(runs.len()), vec![0; 1 + reach as usize]);
         for (index, run) in runs.iter().enumerate() {
             for (above, first) in (0..).zip(&mut firsts) {
-                let (from, to) = (run.start.moved(-2, -above), run.start.moved(run.length + 1, -above));
+                let (from, to) = (run.start.moved(-reach, -above), run.start.moved(run.length - 1 + reach, -above));
                 while runs[*first].start.moved(runs[*first].length - 1, 0) < from {
                     *first += 1;
                 }
@@ -63,9 +64,9 @@ impl Clusters {
             }
         }
         let board = topology.extent();
-        let on_rim = cells.iter().filter(|&cell| board.margin_around(Rect::of(cell)) < 2);
+        let on_rim = cells.iter().filter(|&cell| board.margin_around(Rect::of(cell)) < reach);
         for cell in on_rim.take(if topology.edges() == Edges::Dead { 0 } else { usize::MAX }) {
-            let seen = Rect::of(cell).widened(2).cells().filter_map(|place| run_at(&runs, topology.wrap(place)?));
+            let seen = Rect::of(cell).widened(reach).cells().filter_map(|place| run_at(&runs, topology.wrap(place)?));
             seen.reduce(|one, other| (sets.merge(one, other), other).1);
         }
         let (numbers, count) = sets.numbered();

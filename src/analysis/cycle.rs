@@ -77,13 +77,13 @@ impl Orbit {
     }
 
     /// False only if, from this generation on, the two keep apart or keep their distance.
-    pub fn may_meet(&self, other: &Orbit, generation: i64) -> bool {
+    pub fn may_meet(&self, other: &Orbit, generation: i64, range: i64) -> bool {
         let velocity = |motion: Motion| [motion.dx, motion.dy].map(|step| step as f64 / motion.period as f64);
         let (own, others) = (velocity(self.motion()), velocity(other.motion()));
         // Within a period, a ship is up to one lap from where a steady pace would have it.
         let slack =
             [self.motion(), other.motion()].iter().map(|motion| motion.dx.abs().max(motion.dy.abs())).sum::<i64>();
-        let (a, b) = (self.bounds_at(generation).widened(2 + slack), other.bounds_at(generation));
+        let (a, b) = (self.bounds_at(generation).widened(2 * range + slack), other.bounds_at(generation));
         let gaps = [(b.min.x - a.max.x, b.max.x - a.min.x), (b.min.y - a.max.y, b.max.y - a.min.y)];
         let mut times = (0.0, f64::INFINITY);
         for (axis, (near, far)) in gaps.into_iter().enumerate() {
@@ -103,7 +103,8 @@ pub fn orbits(cells: &Layers, world: &World, longest: u64, cancel: &Cancel) -> R
     let Some(Rect { min: corner, .. }) = cells.bounds() else { return Ok(Some(Vec::new())) };
     let key = (Layers::together([(cells, Cell::new(-corner.x, -corner.y))]), longest);
     let known = KNOWN.with_borrow_mut(|(rule, known)| {
-        if rule.replace(world.rule).as_ref() != Some(&world.rule) || known.len() > MOST_KNOWN {
+        if rule.as_ref() != Some(&world.rule) || known.len() > MOST_KNOWN {
+            *rule = Some(world.rule.clone());
             known.clear();
         }
         known.get(&key).cloned()
@@ -130,7 +131,7 @@ fn separate(cells: &Layers, world: &World, longest: u64, cancel: &Cancel) -> Res
         return Ok(None);
     };
     let phases = phases(cells, world, motion.period, cancel)?;
-    let parts = islands::split(&phases, motion, &world.rule);
+    let parts = if world.rule.range() == 1 { islands::split(&phases, motion, &world.rule) } else { Vec::new() };
     if parts.len() > 1 {
         let orbits = parts.iter().map(|part| orbits(part, world, longest, cancel));
         return Ok(orbits.collect::<Result<Option<Vec<_>>>>()?.map(|orbits| orbits.concat()));
@@ -141,7 +142,7 @@ fn separate(cells: &Layers, world: &World, longest: u64, cancel: &Cancel) -> Res
 }
 
 fn first_return(cells: &Layers, world: &World, longest: u64, cancel: &Cancel) -> Result<Option<Motion>> {
-    let (mut stepper, population) = (world.start_on_plane(cells), cells.population());
+    let (mut stepper, population) = (world.start_on_plane(cells)?, cells.population());
     for period in 1..=longest {
         stepper.advance(1, cancel)?;
         if stepper.population() == population
@@ -157,6 +158,6 @@ fn first_return(cells: &Layers, world: &World, longest: u64, cancel: &Cancel) ->
 
 /// So many generations on the plane, from `first` on.
 pub fn phases(first: &Layers, world: &World, count: u64, cancel: &Cancel) -> Result<Vec<Layers>> {
-    let mut stepper = world.start_on_plane(first);
+    let mut stepper = world.start_on_plane(first)?;
     (0..count).map(|phase| stepper.advance(phase.min(1), cancel).map(|()| stepper.cells())).collect()
 }

@@ -25,7 +25,7 @@ pub fn fate(start: &Layers, world: &World, age: u64, cancel: &Cancel) -> Result<
     let names = |objects: &[Object]| {
         Vec::from_iter(objects.iter().filter_map(Object::species).map(|species| species.apgcode.clone()))
     };
-    let mut stepper = world.start(start);
+    let mut stepper = world.start(start)?;
     while stepper.work < BUDGET && stepper.advance(64, cancel).map(|()| stepper.generation < LONGEST as u64)? {}
     if stepper.work >= BUDGET {
         return Ok(None);
@@ -69,7 +69,7 @@ fn unsettled_areas(objects: &[Object]) -> Vec<Rect> {
 }
 
 fn linear(cells: &Layers, world: &World, cancel: &Cancel) -> Result<Option<String>> {
-    let (mut stepper, mut populations) = (world.start(cells), Vec::new());
+    let (mut stepper, mut populations) = (world.start(cells)?, Vec::new());
     stepper.advance(LONGEST as u64 / 4, cancel)?;
     while populations.len() < 3 * LONGEST {
         if stepper.work > BUDGET {
@@ -90,7 +90,7 @@ fn linear(cells: &Layers, world: &World, cancel: &Cancel) -> Result<Option<Strin
 
 /// Names growth by the power of time that the running sum of the population follows.
 fn by_power(cells: &Layers, world: &World, cancel: &Cancel) -> Result<Option<&'static str>> {
-    let (mut stepper, mut populations) = (world.start(cells), Vec::new());
+    let (mut stepper, mut populations) = (world.start(cells)?, Vec::new());
     while populations.len() < SAMPLES && stepper.work < BUDGET {
         stepper.advance(SAMPLE_STRIDE, cancel)?;
         populations.push(stepper.population());

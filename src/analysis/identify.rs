@@ -39,7 +39,7 @@ struct Specimen<'a> {
 pub fn identify(start: &Layers, world: &World, limit: u64, cancel: &Cancel) -> Result<Identity> {
     let specimen = Specimen { start, world, cancel };
     // The board is seen only every few generations, so it is compared with each of the first few.
-    let mut stepper = world.start(start);
+    let mut stepper = world.start(start)?;
     let first =
         (0..Stepper::STRIDE).map(|generation| stepper.advance(generation.min(1), cancel).map(|()| stepper.cells()));
     let first = first.collect::<Result<Vec<_>>>()?;
@@ -120,7 +120,7 @@ pub fn settled(now: &Layers, world: &World, age: u64, cancel: &Cancel) -> Result
     };
     let mut ships = orbits.iter().filter(|orbit| (orbit.motion().dx, orbit.motion().dy) != (0, 0));
     let will_last = match world.topology.is_plane() {
-        true => ships.all(|ship| orbits.iter().all(|other| !ship.may_meet(other, HORIZON as i64))),
+        true => ships.all(|ship| orbits.iter().all(|other| !ship.may_meet(other, HORIZON as i64, world.rule.range()))),
         false => {
             // Time enough for a slow spaceship to cross everything.
             let crossing =

@@ -25,7 +25,7 @@ pub fn objects(cells: &Layers, world: &World, cancel: &Cancel) -> Result<Vec<Obj
 
 pub fn with_periods_to(longest: u64, cells: &Layers, world: &World, cancel: &Cancel) -> Result<Vec<Object>> {
     let board = Board { cells, world, cancel };
-    let clusters = Clusters::of(&cells.merged(), world.topology).to_cells();
+    let clusters = Clusters::of(&cells.merged(), world.topology, world.rule.range()).to_cells();
     let clusters: Vec<Layers> = clusters
         .into_iter()
         .map(|places| if cells.highest() == 1 { places.into() } else { cells.among(&places, true) })
@@ -101,7 +101,7 @@ impl Board<'_> {
             all.extend(orbits);
         }
         let longest = all.iter().map(|orbit| orbit.motion().period).max().unwrap_or(0);
-        let (mut stepper, mut now) = (self.world.start(self.cells), 0);
+        let (mut stepper, mut now) = (self.world.start(self.cells)?, 0);
         for generation in (1..=longest).chain([HORIZON]) {
             stepper.advance(generation - std::mem::replace(&mut now, generation), self.cancel)?;
             if foreseen(&all, generation as i64, self.world.topology) != Some(stepper.cells()) {
@@ -113,7 +113,7 @@ impl Board<'_> {
 
     /// Sorts parts of the board by the region that they are in for so many generations. What explodes is all one.
     fn regions<T>(&self, parts: Vec<T>, cells_of: fn(&T) -> &Layers, generations: u64) -> Result<Vec<Vec<T>>> {
-        let (mut stepper, mut visited) = (self.world.start(self.cells), self.cells.merged().into_owned());
+        let (mut stepper, mut visited) = (self.world.start(self.cells)?, self.cells.merged().into_owned());
         for generation in 0..generations {
             stepper.advance(1, self.cancel)?;
             let cells = stepper.cells().into_merged();
@@ -122,7 +122,7 @@ impl Board<'_> {
             }
             visited = visited.union(&cells);
         }
-        let clusters = Clusters::of(&visited, self.world.topology);
+        let clusters = Clusters::of(&visited, self.world.topology, self.world.rule.range());
         let mut regions: Vec<_> = (0..clusters.count).map(|_| Vec::new()).collect();
         for part in parts {
             let number = cells_of(&part).cells().next().and_then(|(first, _)| clusters.number_of(first));
@@ -176,7 +176,8 @@ impl Board<'_> {
     }
 
     fn are_clear_of_edges(&self, orbits: &[Orbit]) -> bool {
-        let reach = |orbit: &Orbit| orbit.bounds_at(0).union(orbit.bounds_at(HORIZON as i64)).widened(1);
+        let reach =
+            |orbit: &Orbit| orbit.bounds_at(0).union(orbit.bounds_at(HORIZON as i64)).widened(self.world.rule.range());
         orbits.iter().all(|orbit| self.world.topology.extent().covers(reach(orbit)))
     }
 
@@ -186,7 +187,7 @@ impl Board<'_> {
         groups: &mut Vec<(usize, Vec<Orbit>)>,
         generations: u64,
     ) -> Result<Vec<(usize, Vec<Orbit>)>> {
-        let (mut stepper, mut disturbed) = (self.world.start(self.cells), Vec::new());
+        let (mut stepper, mut disturbed) = (self.world.start(self.cells)?, Vec::new());
         for generation in 1..=generations as i64 {
             if groups.is_empty() {
                 break;

@@ -36,9 +36,9 @@ pub struct Tally {
 impl Report {
     /// Watches a pattern for at most `limit` generations.
     pub fn of(pattern: &Pattern, limit: u64, cancel: &Cancel) -> Result<Report> {
-        let BoardRule::Known(rule) = pattern.rule else { bail!("its rule is custom") };
-        let layers = pattern.cells.layers(Capacity::Table)?;
-        Self::of_cells(&layers, &World::new(rule, pattern.topology, &Default::default())?, limit, cancel)
+        let BoardRule::Known(rule) = &pattern.rule else { bail!("its rule is custom") };
+        let layers = rule.phased(pattern.cells.layers(Capacity::Table)?.into_owned(), pattern.generation);
+        Self::of_cells(&layers, &World::new(rule.clone(), pattern.topology, &Default::default())?, limit, cancel)
     }
 
     pub fn of_cells(cells: &Layers, world: &World, limit: u64, cancel: &Cancel) -> Result<Report> {

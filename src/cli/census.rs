@@ -10,8 +10,8 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde_json::json;
 use signal_hook::consts::{SIGINT, SIGTERM};
 
-use super::messages::{note, tell};
-use super::options::explained;
+use super::messages::{note, tell, usage};
+use super::options::{RuleOptions, explained};
 use super::output::{Printer, Style};
 use super::signals;
 use crate::analysis::census::{Census, Haul, UNFINISHED};
@@ -20,7 +20,7 @@ use crate::db::Shards;
 use crate::geometry::CellSet;
 use crate::pattern::census_soup::Symmetry;
 use crate::pattern::{BoardRule, Overrides, Pattern, Soup};
-use crate::rule::Rule;
+use crate::rule::{Rule, RuleSpec};
 use crate::simulation::{Ruling, Source};
 use crate::step::Step;
 use crate::text::parse_count;
@@ -47,9 +47,8 @@ pub struct Args {
     /// The number of the first soup
     #[arg(long, value_name = "I", default_value = "0", value_parser = explained(parse_count))]
     first: u64,
-    /// Any rule of two states
-    #[arg(long, value_name = "R", default_value = "B3/S23", value_parser = explained(str::parse::<Rule>))]
-    rule: Rule,
+    #[command(flatten)]
+    rule: RuleOptions,
     /// Follow a step query that is a rule: a file, or a built-in name
     #[arg(long, value_name = "FILE-or-NAME")]
     step: Option<PathBuf>,
@@ -71,7 +70,8 @@ pub fn main(args: Args) -> Result<()> {
     ensure!(i64::try_from(soups.end).is_ok(), "a soup's number must be under 2^63");
     let rule = args.ruled(&cancel)?;
     let fresh = format!("dl_{:06}{:06}_", Soup::fresh_seed(), Soup::fresh_seed());
-    let mut census = Census::new(rule, args.symmetry, args.prefix.as_ref().unwrap_or(&fresh), &Default::default())?;
+    let mut census =
+        Census::new(rule.clone(), args.symmetry, args.prefix.as_ref().unwrap_or(&fresh), &Default::default())?;
     census.check_settles(&cancel)?;
     let mut shards = args.output.as_ref().map(|path| Shards::open(path, &rule, args.symmetry, &cancel)).transpose()?;
     if args.prefix.is_none() {
@@ -104,10 +104,16 @@ pub fn main(args: Args) -> Result<()> {
 impl Args {
     fn ruled(&self, cancel: &Cancel) -> Result<Rule> {
         let step = self.step.as_deref().map(Step::find).transpose().context("--step")?;
-        let empty = Pattern { rule: BoardRule::Known(self.rule), ..Pattern::of(CellSet::EMPTY) };
+        let given = match self.rule.spec(None)? {
+            Some(RuleSpec { topology: Some(_), .. }) => {
+                return usage("--rule: a census runs on the plane, and takes no board");
+            }
+            spec => spec.map_or(Rule::life(), |spec| spec.rule),
+        };
+        let empty = Pattern { rule: BoardRule::Known(given.clone()), ..Pattern::of(CellSet::EMPTY) };
         let loaded = Source::Pattern(Box::new(empty)).load(&Overrides::default(), cancel, &mut Vec::new())?;
         let BoardRule::Known(rule) = Ruling::new(step, "a census").of(loaded, cancel, &mut Vec::new())?.rule else {
-            return Ok(self.rule);
+            return Ok(given);
         };
         note(self.step.as_ref().map(|_| format!("the step is the rule {rule}")));
         Ok(rule)

@@ -7,12 +7,11 @@ use rayon::prelude::*;
 use serde_json::{Value, json};
 
 use super::messages::{complain, note};
-use super::options::{FOLDER_HELP, explained};
+use super::options::{FOLDER_HELP, RuleOptions, explained};
 use super::output::{Printer, Style};
 use crate::analysis::{self, Motion, Report};
 use crate::cancel::Cancel;
 use crate::pattern::{Folders, Overrides};
-use crate::rule::RuleSpec;
 use crate::simulation::{Ruling, Source};
 use crate::step::Step;
 use crate::text::parse_count;
@@ -38,9 +37,8 @@ pub struct Args {
     /// Give up on a pattern that has neither repeated nor settled by this generation
     #[arg(short = 'g', long, value_name = "N", default_value_t = analysis::DEFAULT_LIMIT, value_parser = explained(parse_count))]
     max_generations: u64,
-    /// Override the files' rules
-    #[arg(long, value_name = "R", value_parser = explained(str::parse::<RuleSpec>))]
-    rule: Option<RuleSpec>,
+    #[command(flatten)]
+    rule: RuleOptions,
     /// Follow a step query that is a rule: a file, or a built-in name
     #[arg(long, value_name = "FILE-or-NAME")]
     step: Option<PathBuf>,
@@ -52,7 +50,8 @@ pub fn main(args: Args) -> Result<()> {
     let (mut printer, folders) = (Printer::with_columns(args.format, &COLUMNS)?, Folders::list(&args.folders)?);
     let step = args.step.as_deref().map(Step::find).transpose().context("--step")?;
     let custom_step = step.as_ref().is_some_and(|step| step.stock().is_none());
-    let (rule, board) = (args.rule.map(|spec| spec.rule), args.rule.and_then(|spec| spec.topology));
+    let spec = args.rule.spec(args.patterns.first().map(PathBuf::as_path))?;
+    let (board, rule) = (spec.as_ref().and_then(|spec| spec.topology), spec.map(|spec| spec.rule));
     let (overrides, ruling) =
         (Overrides { rule, board, custom_step, ..Overrides::default() }, Ruling::new(step, "`identify`"));
     let row = |path: &PathBuf| {

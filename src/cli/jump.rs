@@ -12,7 +12,7 @@ use crate::cancel::Cancel;
 use crate::geometry::CellSet;
 use crate::native;
 use crate::pattern::{Capacity, Pattern};
-use crate::simulation::{Export, Progress, Purpose, Ruling, State};
+use crate::simulation::{Export, Progress, Purpose, Ruling, Simulation, State};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -77,6 +77,19 @@ impl Advancing for InMemory<'_> {
     }
 }
 
+/// A board whose step keeps colours. Only its table knows what the column is called.
+struct InTable(Simulation, native::Options);
+
+impl Advancing for InTable {
+    fn advance(&mut self, generations: u64, progress: Progress) -> Result<()> {
+        self.0.jump(generations, &self.1, progress)
+    }
+
+    fn export(&mut self) -> Export<'_> {
+        Export::Table(&mut self.0)
+    }
+}
+
 pub fn main(args: Args) -> Result<()> {
     if args.board.record {
         return usage("`jump` skips generations, so it cannot --record them; use `run`");
@@ -95,6 +108,11 @@ pub fn main(args: Args) -> Result<()> {
     start.overrides.capacity = if is_stored { Capacity::Table } else { Capacity::Memory };
     let loaded = options::load(&mut start, &[SIGINT, SIGTERM], &cancel)?;
     let in_memory = |pattern, seed| InMemory { pattern, seed, options, cancel: &cancel };
+    if start.given_step().is_some_and(|step| step.sets_up(&["colour"])) && !is_stored {
+        let mut board = InTable(options::simulation(&start, loaded, Purpose::Query, &cancel)?, options);
+        let animation = args.report.advance(&mut board)?;
+        return print(args.report.write(&mut board, animation, &cancel)?);
+    }
     let mut animation = None;
     let mut board = match loaded {
         Some(loaded) if !is_stored => {

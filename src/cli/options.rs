@@ -11,7 +11,7 @@ use super::signals;
 use crate::cancel::Cancel;
 use crate::geometry::{Edges, Size, Topology};
 use crate::pattern::{Folders, Overrides, Soup, WrapWithoutBoard};
-use crate::rule::{Rule, RuleSpec};
+use crate::rule::{self, Nearby, Rule, RuleSpec};
 use crate::simulation::{Loaded, Purpose, Simulation, Source, Start, StepRequest, Storage};
 use crate::step::Step;
 
@@ -30,9 +30,8 @@ pub struct BoardOptions {
     /// A seed gives the same soup on every machine [default: a new one]
     #[arg(long, value_name = "S")]
     seed: Option<u64>,
-    /// Override the file's rule: B36/S23, HighLife, B2-a/S12, /2/3, B3/S23:T100,60 ...
-    #[arg(long, value_name = "R", value_parser = explained(str::parse::<RuleSpec>))]
-    rule: Option<RuleSpec>,
+    #[command(flatten)]
+    rule: RuleOptions,
     /// A bounded board with dead edges [default: the file's board, else the unbounded plane]
     #[arg(long, value_name = "WxH", value_parser = explained(str::parse::<Size>))]
     board: Option<Size>,
@@ -55,6 +54,25 @@ pub struct BoardOptions {
     folders: Vec<PathBuf>,
 }
 
+#[derive(clap::Args)]
+pub struct RuleOptions {
+    /// The rule, in place of a file's: B36/S23, HighLife, /2/3, WireWorld, R5,C2,S33-57,B34-45, B3/S23:T100,60 ...
+    #[arg(long, value_name = "R")]
+    rule: Option<String>,
+    /// A directory of Golly's .rule files; may be given again
+    #[arg(long = "rules", value_name = "DIR")]
+    rule_folders: Vec<PathBuf>,
+}
+
+impl RuleOptions {
+    /// Makes the folders known. A table is first looked for beside the pattern, or else in the current directory.
+    pub fn spec(&self, pattern: Option<&Path>) -> Result<Option<RuleSpec>> {
+        rule::add_folders(&self.rule_folders)?;
+        let find = |text: &String| RuleSpec::find(text, &Nearby::beside(pattern.unwrap_or(Path::new(""))));
+        self.rule.as_ref().map(find).transpose().or_else(|error| usage(&format!("--rule: {error:#}")))
+    }
+}
+
 /// Makes clap show the whole chain of causes when `parse` fails.
 pub fn explained<T>(parse: fn(&str) -> Result<T>) -> impl Fn(&str) -> Result<T, String> + Clone {
     move |text| parse(text).map_err(|error| crate::text::printable_lines(&format!("{error:#}")))
@@ -72,9 +90,11 @@ fn parse_density(text: &str) -> Result<f64> {
 impl BoardOptions {
     pub fn start(&self, pattern: Option<PathBuf>) -> Result<Start> {
         let folders = Folders::list(&self.folders)?;
+        let pattern = pattern.map(|path| folders.resolve(path));
+        let (rule, topology) = self.rule.spec(pattern.as_deref())?.map(|spec| (spec.rule, spec.topology)).unzip();
         let source = match (pattern, self.soup) {
             (Some(_), Some(_)) => return usage("give a pattern or --soup, not both"),
-            (Some(path), None) => Some(Source::Named(folders.resolve(path))),
+            (Some(path), None) => Some(Source::Named(path)),
             (None, Some(size)) => {
                 let (density, seed) =
                     (self.density.unwrap_or(Soup::DEFAULT_DENSITY), self.seed.unwrap_or_else(Soup::fresh_seed));
@@ -82,20 +102,14 @@ impl BoardOptions {
             }
             (None, None) => None,
         };
-        let board = match (self.board, self.rule.and_then(|spec| spec.topology)) {
+        let board = match (self.board, topology.flatten()) {
             (Some(_), Some(_)) => return usage("give the board by --board or after the rule's colon, not both"),
             (Some(size), None) => Some(Topology::sized(size, Edges::Dead)?),
             (None, topology) => topology,
         };
         Ok(Start {
             source,
-            overrides: Overrides {
-                rule: self.rule.map(|spec| spec.rule),
-                board,
-                wrap: self.wrap,
-                wrap_size: self.soup,
-                ..Overrides::default()
-            },
+            overrides: Overrides { rule, board, wrap: self.wrap, wrap_size: self.soup, ..Overrides::default() },
             seed: self.seed,
             step: self.step_request()?,
             storage: self.db.clone().map(|path| Storage { path, replace: self.replace }),

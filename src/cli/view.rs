@@ -81,7 +81,7 @@ pub fn main(args: Args) -> Result<()> {
 
 /// The gun works only in Life and in open space, so anywhere else a soup is the better show.
 fn something_to_watch(start: &Start, window: Size) -> Source {
-    let overrides = start.overrides;
+    let overrides = &start.overrides;
     if start.given_step().is_some_and(Step::brings_cells) {
         return Source::Empty;
     }

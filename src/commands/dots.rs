@@ -102,7 +102,9 @@ fn step(Call { simulation, argument, progress, .. }: Call) -> Result<Response> {
 
 fn jump(Call { simulation, argument, progress, .. }: Call) -> Result<Response> {
     let generations = parse_count(argument).context(".jump")?;
-    simulation.jump(generations, &mut |more| progress(more, generations)).map(|()| Response::Changed)
+    simulation
+        .jump(generations, &Default::default(), &mut |more| progress(more, generations))
+        .map(|()| Response::Changed)
 }
 
 fn only_query(text: &str) -> Result<Option<String>> {

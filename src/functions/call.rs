@@ -37,9 +37,9 @@ impl Parameter {
             Parameter::Whole => vec![DataType::Int64, DataType::Float64],
             Parameter::Seed => vec![DataType::Int64, DataType::UInt64, DataType::Float64],
             Parameter::Fraction => vec![DataType::Float64],
-            // Without the last two, DuckDB could not choose for `NULL` and `[]`.
+            // The last two are only for `NULL` and `[]`, where DuckDB could not choose between the first two.
             Parameter::Cells => {
-                vec![list_of(fields(&cell[..2])), list_of(fields(&cell)), DataType::Null, list_of(DataType::Null)]
+                vec![list_of(fields(&cell[..2])), list_of(fields(&cell)), DataType::Boolean, list_of(DataType::Boolean)]
             }
         }
     }

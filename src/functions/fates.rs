@@ -23,7 +23,7 @@ pub fn evolve(call: &Call) -> Result<Datum> {
 pub fn populations(call: &Call) -> Result<Datum> {
     let (pattern, generations) =
         (call.pattern(0)?, call.whole::<u64>(1, "the number of generations", 0..=MOST_CELLS as i128)?);
-    let mut stepper = pattern.setting.world()?.start(&pattern.cells);
+    let mut stepper = pattern.setting.world()?.start(&pattern.cells)?;
     let populations = (0..=generations).map(|generation| {
         stepper.advance(generation.min(1), call.cancel)?;
         let population = stepper.population();

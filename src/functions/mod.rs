@@ -68,7 +68,11 @@ pub fn register(connection: &duckdb::Connection, cancel: Option<Cancel>) -> Resu
             $(connection.register_scalar_function_with_state::<Registered<$index>>(FUNCTIONS[$index].name, &cancel)?;)*
         };
     }
-    register!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17);
+    register!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16);
+    // Only ducklife's own `read_patterns` needs it, and it looks for rules beside the file.
+    if cancel.is_some() {
+        register!(17);
+    }
     Ok(())
 }
 
@@ -93,7 +97,7 @@ impl<const INDEX: usize> VArrowScalar for Registered<INDEX> {
 fn answers(function: &Function, input: &RecordBatch, cancel: Option<&Cancel>) -> Result<ArrayRef> {
     let (columns, bytes) = (input.columns(), AtomicUsize::new(0));
     let answer = |row| {
-        if columns.iter().any(|column| column.is_null(row) || column.data_type().is_null()) {
+        if columns.iter().any(|column| column.is_null(row)) {
             return Ok(Datum::Null);
         }
         let is_timed = cancel.is_none();

@@ -55,7 +55,9 @@ pub fn cells(call: &Call) -> Result<Datum> {
 }
 
 pub fn from_cells(call: &Call) -> Result<Datum> {
-    let list = call.columns[0].as_list::<i32>().value(call.row);
+    let list = call.columns[0].as_list_opt::<i32>().map(|lists| lists.value(call.row));
+    let list =
+        list.filter(|list| list.is_empty() || list.as_struct_opt().is_some()).context("expected a list of {x, y}")?;
     let columns: Vec<_> = list
         .as_struct_opt()
         .iter()
@@ -63,7 +65,7 @@ pub fn from_cells(call: &Call) -> Result<Datum> {
         .map(|column| column.as_primitive::<Int64Type>())
         .collect();
     ensure!(
-        list.logical_null_count() == 0 && columns.iter().all(|column| column.null_count() == 0),
+        list.null_count() == 0 && columns.iter().all(|column| column.null_count() == 0),
         "a cell must not have a NULL"
     );
     let cell = |index| {
@@ -149,6 +151,7 @@ pub fn file_type() -> DataType {
 pub fn file(call: &Call) -> Result<Datum> {
     let (bytes, name) = (call.columns[0].as_binary::<i32>().value(call.row), call.text(1));
     let read = specimen::draft(bytes, name).and_then(|draft| {
+        let draft = draft.beside(name.as_ref());
         let own_rule = draft.rule.clone().unwrap_or_default();
         let pattern = draft
             .resolve(&Overrides { custom_step: true, ..Overrides::default() }, &mut Vec::new())

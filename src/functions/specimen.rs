@@ -10,7 +10,7 @@ use super::datum::Datum;
 use crate::geometry::{Cell, Layers, Topology};
 use crate::native::{Options, World};
 use crate::pattern::{self, BoardRule, Capacity, Contents, Draft, Overrides, Pattern};
-use crate::rule::RuleSpec;
+use crate::rule::{self, Rule, RuleSpec};
 use crate::text::shortened;
 
 pub const MOST_CELLS: u128 = 10_000_000;
@@ -21,6 +21,7 @@ const REMEMBERED: usize = 256;
 thread_local! {
     /// Row after row brings the same few rules, and the same few names.
     static SETTINGS: RefCell<FxHashMap<String, Rc<Setting>>> = RefCell::default();
+    static CHANGES: std::cell::Cell<usize> = const { std::cell::Cell::new(0) };
     static SPECIMENS: RefCell<FxHashMap<String, Specimen>> = RefCell::default();
 }
 
@@ -35,6 +36,7 @@ pub struct Setting {
 
 #[derive(Clone)]
 pub struct Specimen {
+    /// [Phased](Rule::phased).
     pub cells: Layers,
     pub setting: Rc<Setting>,
 }
@@ -44,6 +46,10 @@ fn remembered<T: Clone>(
     text: &str,
     read: impl FnOnce() -> Result<T>,
 ) -> Result<T> {
+    if CHANGES.replace(rule::changes()) != CHANGES.get() {
+        SETTINGS.take();
+        SPECIMENS.take();
+    }
     if let Some(known) = memory.with_borrow(|known| known.get(text).cloned()) {
         return Ok(known);
     }
@@ -72,29 +78,35 @@ impl Setting {
     }
 
     fn new(rule: BoardRule, topology: Topology) -> Rc<Setting> {
-        Rc::new(Setting { text: format!("{rule}{}", topology.suffix()), rule, topology, world: OnceCell::new() })
+        let name = if let BoardRule::Known(rule) = &rule { rule.to_string() } else { rule.to_string() };
+        Rc::new(Setting { text: name + &topology.suffix(), rule, topology, world: OnceCell::new() })
     }
 
     pub fn world(&self) -> Result<&World> {
-        let BoardRule::Known(rule) = self.rule else {
+        let BoardRule::Known(rule) = &self.rule else {
             bail!("the pattern's rule is custom; life_pattern(p, rule) gives it one")
         };
         let Some(world) = self.world.get() else {
             let options = Options { memory: Options::default().memory.min(MOST_BYTES), ..Options::default() };
-            let world = World::new(rule, self.topology, &options)?;
+            let world = World::new(rule.clone(), self.topology, &options)?;
             return Ok(self.world.get_or_init(|| world));
         };
         Ok(world)
     }
 
-    fn has_states(&self) -> bool {
-        matches!(self.rule, BoardRule::Known(rule) if !rule.is_two_state())
+    fn has(&self, property: fn(&Rule) -> bool) -> bool {
+        matches!(&self.rule, BoardRule::Known(rule) if property(rule))
     }
 
     /// Fails unless the cells are on the board, in states that the rule has.
     pub fn with(self: &Rc<Self>, cells: Layers) -> Result<Specimen> {
-        if let BoardRule::Known(rule) = self.rule {
-            rule.check_has_state(cells.highest())?;
+        if let BoardRule::Known(rule) = &self.rule {
+            let is_odd = rule.flashes() && cells.highest() == 2;
+            ensure!(
+                !is_odd || cells.cells().next().is_some_and(|cell| cell.1 == 2),
+                "under {rule}, even and odd generations do not mix"
+            );
+            rule.check_has_state(cells.highest() - u8::from(is_odd))?;
         }
         if let Some(bounds) = cells.bounds().filter(|&bounds| !self.topology.extent().covers(bounds)) {
             bail!("cells must be on the {}, but these reach from {} to {}", self.topology, bounds.min, bounds.max);
@@ -117,7 +129,7 @@ impl Specimen {
     /// The same, under another rule, and on its board if it has a suffix.
     pub fn read_under(text: &str, rule: &str) -> Result<Specimen> {
         let (setting, has_board) = (Setting::of(rule)?, rule.contains(':'));
-        let BoardRule::Known(rule) = setting.rule else { bail!("`custom` is no rule") };
+        let BoardRule::Known(rule) = setting.rule.clone() else { bail!("`custom` is no rule") };
         match Self::read(text) {
             Ok(own) if own.setting.topology == setting.topology && own.cells.highest() <= 1 => setting.with(own.cells),
             _ => Self::read_with(
@@ -144,7 +156,12 @@ impl Specimen {
         if let pattern::Cells::Tree(tree) = &pattern.cells {
             check_size(tree.population())?;
         }
-        Setting::of(&pattern.rule_text())?.with(pattern.cells.into_layers(Capacity::Table)?)
+        let (setting, cells) = (Setting::of(&pattern.rule_text())?, pattern.cells.into_layers(Capacity::Table)?);
+        setting.with(if let BoardRule::Known(rule) = pattern.rule {
+            rule.phased(cells, pattern.generation)
+        } else {
+            cells
+        })
     }
 
     /// The same cells at other places, across the board's joined edges if need be.
@@ -164,6 +181,8 @@ pub fn draft(bytes: &[u8], name: &str) -> Result<Draft> {
 
 impl From<Specimen> for Datum {
     fn from(Specimen { cells, setting }: Specimen) -> Self {
-        pattern::write_bare(&cells, setting.topology, &setting.text, setting.has_states() || cells.highest() > 1).into()
+        let is_odd = cells.highest() == 2 && setting.has(Rule::flashes);
+        let has_states = !is_odd && (cells.highest() > 1 || setting.has(Rule::has_states));
+        pattern::write_bare(&cells, setting.topology, &setting.text, has_states, is_odd).into()
     }
 }

@@ -30,7 +30,7 @@ impl Word {
         })
     }
 
-    fn bounds(&self) -> Rect {
+    pub fn bounds(&self) -> Rect {
         let (first, last) = (self.bits.trailing_zeros(), self.bits.ilog2());
         Rect::new(self.x + i64::from(first), self.y, self.x + i64::from(last), self.y)
     }

@@ -24,6 +24,15 @@ impl Layers {
         &mut builders[usize::from(number) - 1]
     }
 
+    /// Adds a row of cells, from `start` to the right. 0 is no cell.
+    pub fn add_states(builders: &mut Vec<CellSetBuilder>, start: Cell, numbers: &[u8]) {
+        for (offset, eight) in (0..).step_by(8).zip(numbers.chunks(8)).filter(|(_, eight)| *eight != [0; 8]) {
+            for (x, &number) in (offset..).zip(eight).filter(|(_, number)| **number != 0) {
+                Self::builder(builders, number).add(start.moved(x, 0));
+            }
+        }
+    }
+
     pub fn finish(builders: Vec<CellSetBuilder>) -> Self {
         Self::new(builders.into_iter().map(CellSetBuilder::finish).collect())
     }

@@ -123,6 +123,34 @@ impl Topology {
         Some(Cell::new(fold(x, self.width), fold(y, self.height)))
     }
 
+    /// Cuts an area into parts, and visits each with the bounds of the board's cells that are seen there. On a torus
+    /// those are the part itself, moved. What lies beyond a dead edge is left out.
+    pub fn for_each_view(self, area: Rect, visit: &mut dyn FnMut(Rect, Rect)) {
+        let (board, Rect { min, max }) = (self.extent(), area);
+        if self.edges == Edges::Dead || board.covers(area) {
+            let part = Some(area.within(board)).filter(|_| board.touches(area));
+            return part.into_iter().for_each(|part| visit(part, part));
+        }
+        let seen = |cell| self.wrap(cell).unwrap_or(cell);
+        let lap_end = |at: i64, side: Option<i64>| side.map_or(i64::MAX, |side| (at.div_euclid(side) + 1) * side - 1);
+        let (mut right, mut bottom) = (lap_end(min.x, self.width), lap_end(min.y, self.height));
+        if right >= max.x && bottom >= max.y {
+            let (first, last) = (seen(min), seen(max));
+            match self.edges {
+                // A shift can break a part in two.
+                Edges::Torus { .. } if last.x - first.x != max.x - min.x => right = min.x + board.max.x - first.x,
+                Edges::Torus { .. } if last.y - first.y != max.y - min.y => bottom = min.y + board.max.y - first.y,
+                Edges::Torus { .. } => return visit(area, Rect::between(first, last)),
+                _ => return visit(area, area.cells().map(seen).map(Rect::of).fold(Rect::of(first), Rect::union)),
+            }
+        }
+        let halves = match right < max.x {
+            true => [Rect::new(min.x, min.y, right, max.y), Rect::new(right + 1, min.y, max.x, max.y)],
+            false => [Rect::new(min.x, min.y, max.x, bottom), Rect::new(min.x, bottom + 1, max.x, max.y)],
+        };
+        halves.into_iter().for_each(|half| self.for_each_view(half, visit));
+    }
+
     /// The places just beyond the edges at which `cells` are seen.
     pub fn ghosts(self, cells: impl Iterator<Item = Cell>) -> CellSet {
         if self.edges == Edges::Dead {

@@ -2,7 +2,7 @@
 
 use fearless_simd::Level;
 
-use super::kernel::Kernel;
+use super::field::Compiled;
 use crate::cancel::Cancel;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -49,9 +49,13 @@ pub fn simd_levels() -> Vec<Level> {
 }
 
 pub struct Job<'a> {
-    pub kernel: &'a Kernel,
+    pub rule: &'a Compiled,
     pub options: &'a Options,
     pub cancel: &'a Cancel,
     /// Is told of each further number of generations that are done.
     pub progress: &'a mut dyn FnMut(u64),
+}
+
+pub fn too_large(memory: usize) -> String {
+    format!("the board does not fit in {memory} bytes; raise --memory, which `jump` has")
 }

@@ -1,4 +1,4 @@
-//! The unbounded plane, and the choice between tiles and HashLife on it.
+//! The unbounded plane, and the choice between tiles and HashLife on it. Here sheets count as tiles.
 //!
 //! Tiles cost about the same for each generation, so their total can be foreseen. HashLife's cannot: it may be
 //! slower for a while and then finish at once. So HashLife is staked a share of the time that tiles are expected to
@@ -7,27 +7,35 @@
 
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 
+use super::field::{Compiled, Field};
 use super::hashlife::{BASE_STEP, HashLife, Limits, Stop};
-use super::job::{Engine, Job, Options};
+use super::job::{Engine, Job, Options, too_large};
 use super::tiles::{GENERATIONS_PER_PASS, Tiles};
-use crate::geometry::{CellSet, Topology};
+use crate::geometry::{Layers, Topology};
 use crate::pattern::{Capacity, Cells};
-use crate::quadtree::Quadtree;
+use crate::quadtree::{Grain, Quadtree};
 
 const STAKE: f64 = 0.1;
 /// In a run of fewer generations than this, a soup soon slows down and HashLife has little time to profit.
 const SHORT_RUN: f64 = 20_000.0;
+/// For how many seconds a run that is short of memory is watched, before its end is foretold.
+const PATIENCE: f64 = 3.0;
+/// Less than any default, and so easy to raise.
+const LITTLE_MEMORY: usize = 64 << 20;
 const FIRST_TURN: f64 = 1e-3;
 /// What tiles are guessed to take for each live cell, before they have been timed: seconds and bytes.
 const GENERATION_PER_CELL: f64 = 0.2e-9;
 const CONVERSION_PER_CELL: f64 = 5e-9;
+/// A tree of more cells than this goes to HashLife first.
+const MANY_CELLS: u128 = 100_000;
 const BYTES_PER_CELL: u128 = 24;
 /// The memory that HashLife may use before it has got ahead, times the root of the seconds that tiles will need.
 const TRIAL_BYTES: f64 = 32e6;
 
 pub struct Race {
+    rule: Compiled,
     /// They hold the board during their turn. Otherwise HashLife does, and it keeps what it has learnt throughout.
     tiles: Option<TilesTurn>,
     hashlife: Option<HashLife>,
@@ -47,6 +55,8 @@ struct Score {
     lost_seconds: f64,
     /// Seconds to move the board from one engine to the other.
     conversion: f64,
+    /// When HashLife first ran out of all the memory that there is, and the generations that were left then.
+    cramped: Option<(Instant, u64)>,
 }
 
 /// HashLife's turn.
@@ -60,7 +70,7 @@ struct Bet {
 }
 
 struct TilesTurn {
-    tiles: Tiles,
+    tiles: Field,
     /// The turn lasts until the tiles have run for this long in all.
     least_seconds: f64,
     lap: Lap,
@@ -92,6 +102,19 @@ impl Score {
             && self.stake() > 8.0 * self.conversion + self.lost_seconds / 2.0 + 1e-3
     }
 
+    /// Fails if a lack of memory has slowed the run so much that it would never end.
+    fn check_hope(&self, memory: usize) -> Result<()> {
+        let Some((seconds, then)) = self.cramped.map(|(since, then)| (since.elapsed().as_secs_f64(), then)) else {
+            return Ok(());
+        };
+        let (most, words) = if memory < LITTLE_MEMORY { (3600.0, "an hour") } else { (3.2e7, "a year") };
+        ensure!(
+            seconds < PATIENCE || seconds * self.left as f64 / (then - self.left) as f64 <= most,
+            "with only {memory} bytes for the engines, this would take over {words}; raise --memory"
+        );
+        Ok(())
+    }
+
     fn bet(&mut self, allowance: usize) -> Bet {
         self.lost_seconds += 4.0 * self.conversion;
         Bet { first_stake: self.stake(), stake: self.stake(), allowance, step: BASE_STEP }
@@ -99,21 +122,39 @@ impl Score {
 }
 
 impl Race {
-    pub fn new(cells: Cells, options: &Options) -> Result<Race> {
+    /// `expected` is how many generations it will run for, if that is known.
+    pub fn new(cells: Cells, rule: &Compiled, options: &Options, expected: u64) -> Result<Race> {
         let population = cells.population();
         let (pace, conversion) =
             (GENERATION_PER_CELL * population.max(100) as f64, CONVERSION_PER_CELL * population as f64);
-        let score = Score { left: 0, beyond: 0, pace, tile_seconds: 0.0, lost_seconds: 0.0, conversion };
-        let mut race = Race { tiles: None, hashlife: None, bet: Bet::UNRIVALLED, score };
+        let score = Score { left: 0, beyond: 0, pace, tile_seconds: 0.0, lost_seconds: 0.0, conversion, cramped: None };
+        let mut race = Race { rule: rule.clone(), tiles: None, hashlife: None, bet: Bet::UNRIVALLED, score };
+        // Sheets take long to set up for a large machine, and HashLife will have it in the end.
+        let is_machine = rule.grain() == Some(Grain::States) && population > MANY_CELLS && expected as f64 > SHORT_RUN;
+        let cells = match cells {
+            Cells::Layers(layers) if is_machine => Quadtree::from_layers(&layers, Grain::States)?.into(),
+            cells => cells,
+        };
         match (options.engine, cells) {
-            (Engine::HashLife, Cells::Tree(tree)) => race.hashlife = Some(HashLife::new(*tree)),
-            (Engine::HashLife, Cells::Layers(layers)) => race.plant(&layers.into_merged())?,
-            (Engine::Auto, Cells::Tree(tree)) if population > 100_000 => {
+            (Engine::HashLife, Cells::Tree(tree)) if rule.grain() == Some(tree.grain()) => {
+                race.hashlife = Some(HashLife::new(*tree))
+            }
+            (Engine::HashLife, cells) => {
+                let grain = rule.grain().context("HashLife cannot run a range rule; leave out --engine")?;
+                race.plant(&cells.into_layers(Capacity::Memory)?, grain)?
+            }
+            (Engine::Auto, Cells::Tree(tree)) if population > MANY_CELLS && rule.grain() == Some(tree.grain()) => {
                 // Expanding the tree is a cost of the tiles.
                 race.score.tile_seconds = 5.0 * conversion / STAKE;
                 (race.hashlife, race.bet) = (Some(HashLife::new(*tree)), Bet::UNPLACED);
             }
-            (_, cells) => race.start_tiles(&cells.into_layers(Capacity::Memory)?.into_merged()),
+            (engine, cells) => {
+                let cells = cells.into_layers(Capacity::Memory)?;
+                if !race.start_tiles(&cells, options.memory) {
+                    let grain = rule.grain().filter(|_| engine == Engine::Auto);
+                    race.plant(&cells, grain.context(too_large(options.memory))?)?;
+                }
+            }
         }
         Ok(race)
     }
@@ -138,7 +179,7 @@ impl Race {
     }
 
     pub fn run(&mut self, job: &mut Job, generations: u64, beyond: u64) -> Result<()> {
-        (self.score.left, self.score.beyond) = (generations, beyond);
+        (self.score.left, self.score.beyond, self.score.cramped) = (generations, beyond, None);
         if self.bet.step == 0 {
             self.bet = self.score.bet(usize::MAX);
         }
@@ -158,9 +199,10 @@ impl Race {
         Ok(())
     }
 
-    fn start_tiles(&mut self, cells: &CellSet) {
+    /// Says whether they fit.
+    fn start_tiles(&mut self, cells: &Layers, room: usize) -> bool {
         let (started, score) = (Instant::now(), &mut self.score);
-        let tiles = Tiles::new(cells);
+        let Some(tiles) = Field::new(cells, &self.rule, Topology::PLANE, room, Tiles::default) else { return false };
         score.conversion = started.elapsed().as_secs_f64();
         // A soup cools quickly, so its first laps say little about the rest.
         let least =
@@ -171,28 +213,30 @@ impl Race {
             lap: Lap::default(),
             pace_before: f64::MAX,
         });
+        true
     }
 
-    fn plant(&mut self, cells: &CellSet) -> Result<()> {
+    fn plant(&mut self, cells: &Layers, grain: Grain) -> Result<()> {
         match &mut self.hashlife {
             Some(hashlife) => hashlife.replant(cells),
-            None => self.hashlife = Some(HashLife::new(Quadtree::from_cells(cells)?)),
+            None => self.hashlife = Some(HashLife::new(Quadtree::from_layers(cells, grain)?)),
         }
         Ok(())
     }
 
     fn hand_to_hashlife(&mut self, job: &Job, room: usize) -> Result<()> {
         let Options { engine, memory, .. } = *job.options;
+        let grain = self.rule.grain().context(too_large(memory))?;
         ensure!(
             engine == Engine::Auto,
             "the tiles do not fit in {memory} bytes; raise --memory, or try --engine hashlife"
         );
-        let Some((bytes, cells)) = self.tiles.take().map(|turn| (turn.tiles.bytes(), turn.tiles.to_cells())) else {
+        let Some((bytes, cells)) = self.tiles.take().map(|turn| (turn.tiles.bytes(), turn.tiles.to_layers())) else {
             return Ok(());
         };
         let allowance = bytes.saturating_add((TRIAL_BYTES * self.score.outlook().sqrt()) as usize);
         self.bet = if bytes > room { Bet::UNRIVALLED } else { self.score.bet(allowance) };
-        self.plant(&cells)
+        self.plant(&cells, grain)
     }
 
     /// If the cells are too many for tiles, HashLife goes on alone.
@@ -200,10 +244,10 @@ impl Race {
         self.score.lost_seconds = self.score.lost_seconds.max(STAKE * self.score.outlook());
         let most = (room as u128).min(1 << 34) / BYTES_PER_CELL;
         let expand =
-            |hashlife: &mut HashLife| hashlife.with_tree(|tree| (tree.population() <= most).then(|| tree.to_cells()));
+            |hashlife: &mut HashLife| hashlife.with_tree(|tree| (tree.population() <= most).then(|| tree.to_layers()));
         match self.hashlife.as_mut().map(expand).transpose()?.flatten() {
-            Some(cells) => self.start_tiles(&cells),
-            None => self.bet = Bet::UNRIVALLED,
+            Some(cells) if self.start_tiles(&cells, room) => {}
+            _ => self.bet = Bet::UNRIVALLED,
         }
         Ok(())
     }
@@ -211,10 +255,10 @@ impl Race {
 
 impl TilesTurn {
     fn cells(&self) -> Result<Cells> {
-        let cells = self.tiles.to_cells();
+        let cells = self.tiles.to_layers();
         let is_in_range = cells.bounds().is_none_or(|bounds| Topology::PLANE.extent().covers(bounds));
         ensure!(is_in_range, "the pattern has grown past the largest coordinate that is kept");
-        Ok(cells.into())
+        Ok(Cells::Layers(cells))
     }
 
     /// Runs until the end, or says that the turn is over: the tiles have outgrown `room`, or HashLife deserves a try.
@@ -227,7 +271,7 @@ impl TilesTurn {
                 break;
             }
             let (generations, lap) = (score.left.min(GENERATIONS_PER_PASS), &mut self.lap);
-            lap.work += 1 + self.tiles.pass(job.kernel, generations as u32, job.options.tiles_per_thread);
+            lap.work += 1 + self.tiles.pass(generations, job.options.tiles_per_thread);
             (score.left, lap.generations, lap.passes) =
                 (score.left - generations, lap.generations + generations, lap.passes + 1);
             // The clock is read seldom, and only after whole cycles of the two grids.
@@ -244,7 +288,9 @@ impl TilesTurn {
             // One lap that something else held up must not make HashLife look good for the rest of the run.
             let pace = seconds / lap.generations as f64;
             score.pace = pace.min(std::mem::replace(&mut self.pace_before, pace));
+            score.check_hope(job.options.memory)?;
             is_over = job.options.engine == Engine::Auto
+                && job.rule.grain().is_some()
                 && score.tile_seconds > self.least_seconds
                 && score.is_worth_a_turn();
         }
@@ -275,6 +321,10 @@ impl Bet {
             let outcome = hashlife.step(job, self.step, Limits { memory, deadline });
             let loss = started.elapsed().as_secs_f64() - if outcome.is_ok() { due } else { 0.0 };
             (self.stake, score.lost_seconds) = (self.stake - loss, score.lost_seconds + loss.max(0.0));
+            if outcome == Err(Stop::Memory) && memory == all_memory {
+                score.cramped.get_or_insert((started, score.left));
+            }
+            score.check_hope(all_memory)?;
             match outcome {
                 Ok(()) => {
                     (score.left, has_collected) = (score.left - self.step, false);
@@ -284,10 +334,7 @@ impl Bet {
                     self.stake = 0.0
                 }
                 Err(Stop::Memory) => {
-                    ensure!(
-                        self.step > 1 || !has_collected,
-                        "the board does not fit in {memory} bytes; raise --memory"
-                    );
+                    ensure!(self.step > 1 || !has_collected, too_large(memory));
                     hashlife.collect_garbage(memory);
                     (self.step, has_collected) = (if has_collected { self.step.div_ceil(4) } else { self.step }, true);
                 }

@@ -2,15 +2,15 @@
 
 use std::cell::RefCell;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 
 use super::bounded;
-use super::job::{Job, Options};
-use super::kernel::Kernel;
+use super::field::{Compiled, Field};
+use super::job::{Job, Options, too_large};
 use super::tiles::{GENERATIONS_PER_PASS, Survey, Tiles};
-use super::universe;
+use super::universe::Universe;
 use crate::cancel::Cancel;
-use crate::geometry::{CellSet, Layers, Topology};
+use crate::geometry::{Layers, Topology};
 use crate::pattern::{Capacity, Cells};
 use crate::rule::Rule;
 
@@ -25,11 +25,11 @@ thread_local! {
     static SPARE_TILES: RefCell<Vec<Tiles>> = const { RefCell::new(Vec::new()) };
 }
 
-/// A rule on a board, made ready to run.
+/// A rule on a board, made ready to run. It takes and gives [phased](Rule::phased) cells.
 pub struct World {
     pub rule: Rule,
     pub topology: Topology,
-    kernel: Kernel,
+    compiled: Compiled,
     options: Options,
 }
 
@@ -41,40 +41,45 @@ pub struct Stepper<'a> {
     pub work: u64,
 }
 
+#[allow(
+    clippy::large_enum_variant,
+    reason = "the large one is the usual one, and a box would cost each soup an allocation"
+)]
 enum Space {
-    Plane(Tiles),
-    Bounded(CellSet, Topology),
+    Field(Field),
+    /// Cells of two states, on a board with edges.
+    Bounded(Layers),
 }
 
 impl World {
     pub fn new(rule: Rule, topology: Topology, options: &Options) -> Result<World> {
-        universe::check_rule(&rule)?;
-        Ok(World { kernel: Kernel::new(&rule, options.simd), rule, topology, options: *options })
+        Ok(World { compiled: Compiled::new(&rule, topology, options.simd)?, rule, topology, options: *options })
     }
 
-    pub fn start(&self, cells: &Layers) -> Stepper<'_> {
-        match self.topology.is_plane() {
-            true => self.start_on_plane(cells),
-            false => Stepper {
-                world: self,
-                space: Space::Bounded(cells.merged().into_owned(), self.topology),
-                generation: 0,
-                work: 0,
-            },
-        }
+    pub fn start(&self, cells: &Layers) -> Result<Stepper<'_>> {
+        self.start_on(cells, self.topology)
     }
 
-    pub fn start_on_plane(&self, cells: &Layers) -> Stepper<'_> {
-        let mut tiles = SPARE_TILES.with_borrow_mut(Vec::pop).unwrap_or_default();
-        tiles.refill(&cells.merged());
-        Stepper { world: self, space: Space::Plane(tiles), generation: 0, work: 0 }
+    pub fn start_on_plane(&self, cells: &Layers) -> Result<Stepper<'_>> {
+        self.start_on(cells, Topology::PLANE)
+    }
+
+    fn start_on(&self, cells: &Layers, topology: Topology) -> Result<Stepper<'_>> {
+        let memory = self.options.memory;
+        let spare = || SPARE_TILES.with_borrow_mut(Vec::pop).unwrap_or_default();
+        let space = match self.compiled {
+            Compiled::Bits(_) if !topology.is_plane() => Space::Bounded(cells.clone()),
+            _ => Space::Field(
+                Field::new(cells, &self.compiled, topology, memory, spare).with_context(|| too_large(memory))?,
+            ),
+        };
+        Ok(Stepper { world: self, space, generation: 0, work: 0 })
     }
 
     /// Any number of generations on.
     pub fn jump(&self, cells: &Layers, mut generations: u64, cancel: &Cancel) -> Result<Cells> {
         let mut cells = std::borrow::Cow::Borrowed(cells);
-        if self.topology.is_plane() {
-            let mut stepper = self.start(&cells);
+        if let Some(mut stepper) = self.topology.is_plane().then(|| self.start(&cells).ok()).flatten() {
             while generations > 0 && stepper.work < BRIEF_WORK {
                 let stride = if stepper.is_asleep() { generations } else { generations.min(256) };
                 stepper.advance(stride, cancel).map(|()| generations -= stride)?;
@@ -84,7 +89,12 @@ impl World {
         let is_in_range = cells.bounds().is_none_or(|bounds| Topology::PLANE.extent().covers(bounds));
         ensure!(is_in_range, "the pattern has grown past the largest coordinate that is kept");
         let cells = Cells::Layers(cells.into_owned());
-        universe::advance(cells, (&self.rule, self.topology), generations, &self.options, cancel, &mut |_| {})
+        if generations == 0 {
+            return Ok(cells);
+        }
+        let mut universe =
+            Universe::of_phased(cells, self.compiled.clone(), self.topology, &self.options, generations)?;
+        universe.advance(generations, 0, cancel, &mut |_| {}).and_then(|()| universe.into_cells())
     }
 
     pub fn after(&self, cells: &Layers, generations: u64, cancel: &Cancel) -> Result<Layers> {
@@ -98,24 +108,25 @@ impl Stepper<'_> {
 
     #[inline]
     pub fn advance(&mut self, mut generations: u64, cancel: &Cancel) -> Result<()> {
-        let World { kernel, options, .. } = self.world;
+        let World { compiled, options, topology, .. } = self.world;
         self.generation += generations;
         match &mut self.space {
-            Space::Plane(tiles) => {
+            Space::Field(field) => {
                 while generations > 0 {
                     let stride = generations.min(Self::STRIDE);
-                    let work = tiles.pass(kernel, stride as u32, TILES_PER_THREAD) as u64;
+                    let work = field.pass(stride, TILES_PER_THREAD) as u64;
                     generations =
                         if work == 0 { (generations - stride) % (2 * Self::STRIDE) } else { generations - stride };
                     self.work += work + 1;
                     if self.work % 8192 <= work {
                         cancel.check()?;
+                        ensure!(field.bytes() <= options.memory, too_large(options.memory));
                     }
                 }
             }
-            Space::Bounded(cells, topology) => {
+            Space::Bounded(cells) => {
                 let options = &Options { tiles_per_thread: TILES_PER_THREAD, ..*options };
-                let mut job = Job { kernel, options, cancel, progress: &mut |_| {} };
+                let mut job = Job { rule: compiled, options, cancel, progress: &mut |_| {} };
                 *cells = bounded::advance(&mut job, std::mem::take(cells), *topology, generations)?;
             }
         }
@@ -124,33 +135,33 @@ impl Stepper<'_> {
 
     /// Whether the board is known to repeat itself every two strides, as long as the last, from now on.
     pub fn is_asleep(&self) -> bool {
-        matches!(&self.space, Space::Plane(tiles) if tiles.is_asleep())
+        matches!(&self.space, Space::Field(field) if field.is_asleep())
     }
 
     pub fn population(&self) -> u64 {
         match &self.space {
-            Space::Plane(tiles) => tiles.population(&self.world.kernel),
-            Space::Bounded(cells, _) => cells.population(),
+            Space::Field(field) => field.population(),
+            Space::Bounded(cells) => cells.population(),
         }
     }
 
     pub fn cells(&self) -> Layers {
         match &self.space {
-            Space::Plane(tiles) => tiles.to_cells().into(),
-            Space::Bounded(cells, _) => cells.clone().into(),
+            Space::Field(field) => field.to_layers(),
+            Space::Bounded(cells) => cells.clone(),
         }
     }
 
     /// `None` unless the board is in tiles.
     pub fn survey(&mut self) -> Option<Survey<'_>> {
-        let Space::Plane(tiles) = &mut self.space else { return None };
-        Some(Survey { tiles, kernel: &self.world.kernel })
+        let Space::Field(Field::Tiles(tiles, kernel)) = &mut self.space else { return None };
+        Some(Survey { tiles, kernel })
     }
 }
 
 impl Drop for Stepper<'_> {
     fn drop(&mut self) {
-        if let Space::Plane(tiles) = &mut self.space
+        if let Space::Field(Field::Tiles(tiles, _)) = &mut self.space
             && tiles.bytes() < MOST_SPARE_BYTES
         {
             SPARE_TILES.with_borrow_mut(|spare| spare.push(std::mem::take(tiles)));

@@ -4,38 +4,59 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 
 use super::bounded;
+use super::field::Compiled;
 use super::job::{Job, Options};
-use super::kernel::Kernel;
 use super::race::Race;
 use crate::cancel::Cancel;
-use crate::geometry::{CellSet, Topology};
+use crate::geometry::{Layers, Topology};
 use crate::pattern::{BoardRule, Capacity, Cells, Pattern};
-use crate::rule::Rule;
 
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(30);
 
 pub struct Universe {
-    kernel: Kernel,
+    rule: Compiled,
+    /// Whether the cells have a parity as their state, which must be taken off them again.
+    is_phased: bool,
     options: Options,
     space: Space,
 }
 
 enum Space {
     Plane(Box<Race>),
-    Bounded(CellSet, Topology),
+    Bounded(Layers, Topology),
 }
 
 impl Universe {
-    pub fn new(cells: Cells, (rule, topology): (&Rule, Topology), options: &Options) -> Result<Self> {
-        check_rule(rule)?;
-        let space = match topology.is_plane() {
-            true => Space::Plane(Box::new(Race::new(cells, options)?)),
-            false => Space::Bounded(cells.into_layers(Capacity::Memory)?.into_merged(), topology),
+    /// `expected` is how many generations it will run for, or 0 if that is not known.
+    pub fn new(pattern: Pattern, options: &Options, expected: u64) -> Result<Self> {
+        let BoardRule::Known(rule) = &pattern.rule else {
+            anyhow::bail!("the native engines cannot follow a custom step")
         };
-        Ok(Self { kernel: Kernel::new(rule, options.simd), options: *options, space })
+        rule.check_has_state(pattern.cells.highest())?;
+        let cells = match rule.flashes() {
+            true => Cells::Layers(rule.phased(pattern.cells.into_layers(Capacity::Memory)?, pattern.generation)),
+            false => pattern.cells,
+        };
+        let compiled = Compiled::new(rule, pattern.topology, options.simd)?;
+        Ok(Self { is_phased: rule.flashes(), ..Self::of_phased(cells, compiled, pattern.topology, options, expected)? })
+    }
+
+    /// It gives its cells as it has taken them.
+    pub(super) fn of_phased(
+        cells: Cells,
+        rule: Compiled,
+        topology: Topology,
+        options: &Options,
+        expected: u64,
+    ) -> Result<Self> {
+        let space = match topology.is_plane() {
+            true => Space::Plane(Box::new(Race::new(cells, &rule, options, expected)?)),
+            false => Space::Bounded(cells.into_layers(Capacity::Memory)?, topology),
+        };
+        Ok(Self { rule, is_phased: false, options: *options, space })
     }
 
     /// Advances by `generations`, as the first part of a run that is expected to go on for `beyond` more.
@@ -49,7 +70,7 @@ impl Universe {
         progress: &mut dyn FnMut(u64),
     ) -> Result<()> {
         among_threads(progress, |progress| {
-            let job = &mut Job { kernel: &self.kernel, options: &self.options, cancel, progress };
+            let job = &mut Job { rule: &self.rule, options: &self.options, cancel, progress };
             match &mut self.space {
                 Space::Plane(race) => race.run(job, generations, beyond),
                 Space::Bounded(cells, topology) => {
@@ -61,39 +82,21 @@ impl Universe {
 
     pub fn to_cells(&self) -> Result<Cells> {
         match &self.space {
-            Space::Plane(race) => race.to_cells(),
-            Space::Bounded(cells, _) => Ok(cells.clone().into()),
+            Space::Plane(race) => unphased(race.to_cells()?, self.is_phased),
+            Space::Bounded(cells, _) => unphased(Cells::Layers(cells.clone()), self.is_phased),
         }
     }
 
     pub fn into_cells(self) -> Result<Cells> {
         match self.space {
-            Space::Plane(race) => race.into_cells(),
-            Space::Bounded(cells, _) => Ok(cells.into()),
+            Space::Plane(race) => unphased(race.into_cells()?, self.is_phased),
+            Space::Bounded(cells, _) => unphased(Cells::Layers(cells), self.is_phased),
         }
     }
 }
 
-pub fn check_rule(rule: &Rule) -> Result<()> {
-    ensure!(rule.is_two_state(), "the native engines have only two states, and {rule} has more; `run` steps it in SQL");
-    Ok(())
-}
-
-/// The board after `generations`. `progress` is told of each further number of them that are done.
-pub fn advance(
-    cells: Cells,
-    world: (&Rule, Topology),
-    generations: u64,
-    options: &Options,
-    cancel: &Cancel,
-    progress: &mut dyn FnMut(u64),
-) -> Result<Cells> {
-    if generations == 0 && world.0.is_two_state() {
-        return Ok(cells);
-    }
-    let mut universe = Universe::new(cells, world, options)?;
-    universe.advance(generations, 0, cancel, progress)?;
-    universe.into_cells()
+fn unphased(cells: Cells, is_phased: bool) -> Result<Cells> {
+    if is_phased { Ok(cells.into_layers(Capacity::Memory)?.into_merged().into()) } else { Ok(cells) }
 }
 
 /// Runs `work` on one of rayon's threads, which can share a pass with the others in a microsecond or two. From
@@ -122,7 +125,7 @@ pub fn later(generation: u64, by: u64) -> Result<u64> {
     later.context("the generation would pass 2^63 - 1, the largest that is kept")
 }
 
-/// [`advance`] for a whole pattern.
+/// The pattern after `generations`. `progress` is told of each further number of them that are done.
 pub fn jump(
     pattern: Pattern,
     generations: u64,
@@ -130,8 +133,18 @@ pub fn jump(
     cancel: &Cancel,
     progress: &mut dyn FnMut(u64),
 ) -> Result<Pattern> {
-    let BoardRule::Known(rule) = pattern.rule else { anyhow::bail!("the native engines cannot follow a custom step") };
+    if generations == 0 {
+        return Ok(pattern);
+    }
     let generation = later(pattern.generation, generations)?;
-    let cells = advance(pattern.cells, (&rule, pattern.topology), generations, options, cancel, progress)?;
-    Ok(Pattern { cells, generation, ..pattern })
+    let later = Pattern {
+        cells: Cells::default(),
+        generation,
+        rule: pattern.rule.clone(),
+        notes: pattern.notes.clone(),
+        ..pattern
+    };
+    let mut universe = Universe::new(pattern, options, generations)?;
+    universe.advance(generations, 0, cancel, progress)?;
+    Ok(Pattern { cells: universe.into_cells()?, ..later })
 }

@@ -19,11 +19,13 @@ pub enum Capacity {
 }
 
 impl Capacity {
+    pub const TABLE_CELLS: u64 = 100_000_000;
+
     #[inline]
     pub fn check(self, population: u128) -> Result<()> {
         match self {
             Capacity::Table => ensure!(
-                population <= 100_000_000,
+                population <= Self::TABLE_CELLS.into(),
                 "a table holds at most 100 million live cells, and this is {population} or more; \
                  `ducklife jump` from file to file needs no table"
             ),
@@ -41,7 +43,7 @@ impl Capacity {
 pub enum Cells {
     /// Cells by state; state 1 is alive.
     Layers(Layers),
-    /// Live cells that may be far too many to list.
+    /// Cells that may be far too many to list.
     Tree(Box<Quadtree>),
 }
 
@@ -78,6 +80,14 @@ impl Cells {
         }
     }
 
+    /// The highest state.
+    pub fn highest(&self) -> u8 {
+        match self {
+            Cells::Layers(layers) => layers.highest(),
+            Cells::Tree(tree) => tree.highest(),
+        }
+    }
+
     pub fn bytes(&self) -> usize {
         match self {
             Cells::Layers(layers) => layers.bytes(),
@@ -90,20 +100,21 @@ impl Cells {
         match self {
             Cells::Layers(layers) => Ok(layers.cropped(window)),
             Cells::Tree(tree) => {
-                Capacity::Table.check(tree.population_in(window) as u128).map(|()| tree.cropped(window).into())
+                Capacity::Table.check(tree.population_in(window) as u128).map(|()| tree.cropped(window))
             }
         }
     }
 
-    pub fn contains(&self, cell: Cell) -> bool {
-        self.cropped(Rect::of(cell)).is_ok_and(|layers| layers.highest() > 0)
+    /// 0 where there is no cell.
+    pub fn state_at(&self, cell: Cell) -> u8 {
+        self.cropped(Rect::of(cell)).map_or(0, |layers| layers.highest())
     }
 
     pub fn layers(&self, capacity: Capacity) -> Result<Cow<'_, Layers>> {
         capacity.check(self.population())?;
         Ok(match self {
             Cells::Layers(layers) => Cow::Borrowed(layers),
-            Cells::Tree(tree) => Cow::Owned(tree.to_cells().into()),
+            Cells::Tree(tree) => Cow::Owned(tree.to_layers()),
         })
     }
 
@@ -116,7 +127,7 @@ impl Cells {
 }
 
 /// What a board evolves by: a rule, or a step query that someone has edited.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum BoardRule {
     Known(Rule),
     Custom,
@@ -129,8 +140,8 @@ impl BoardRule {
 impl fmt::Display for BoardRule {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
-            BoardRule::Known(rule) => rule.fmt(f),
-            BoardRule::Custom => f.write_str(BoardRule::CUSTOM),
+            BoardRule::Known(rule) if !rule.is_nameless() => rule.fmt(f),
+            _ => f.write_str(BoardRule::CUSTOM),
         }
     }
 }
@@ -157,10 +168,15 @@ impl Pattern {
         format!("{}{}", self.rule, self.topology.suffix())
     }
 
-    /// The cells where Golly has them, for a format that cannot hold states.
-    pub(super) fn golly_cells(&self) -> Result<CellSet> {
+    /// Whether files give it in their form for states.
+    pub(super) fn has_states(&self) -> bool {
+        self.cells.highest() > 1 || matches!(&self.rule, BoardRule::Known(rule) if rule.has_states())
+    }
+
+    /// The cells where Golly has them.
+    pub(super) fn golly_cells(&self) -> Result<Layers> {
         let layers = self.cells.layers(Capacity::Memory)?;
         let origin = self.topology.golly_origin();
-        Ok(layers.into_owned().into_merged().moved(-origin.x, -origin.y))
+        Ok(layers.into_owned().moved(-origin.x, -origin.y))
     }
 }

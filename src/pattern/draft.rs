@@ -4,7 +4,7 @@ use anyhow::{Result, bail, ensure};
 
 use super::{BoardRule, Capacity, Cells, Notes, Pattern};
 use crate::geometry::{Cell, CellSet, Edges, Layers, Rect, Size, Topology};
-use crate::rule::{Rule, RuleSpec, is_plain_two_state, marked_rule};
+use crate::rule::{Nearby, Rule, RuleSpec, is_plain_two_state, marked_rule};
 use crate::text::counted;
 
 /// A pattern as its file gives it.
@@ -14,6 +14,7 @@ pub struct Draft {
     pub place: Place,
     /// With any board suffix. It is kept as text because the user may override a rule that ducklife cannot run.
     pub rule: Option<String>,
+    pub nearby: Nearby,
     pub generation: u64,
     pub notes: Notes,
 }
@@ -31,7 +32,7 @@ pub enum Place {
 }
 
 /// The user's options, which win over the file.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Overrides {
     pub rule: Option<Rule>,
     pub board: Option<Topology>,
@@ -72,6 +73,14 @@ impl Overrides {
 }
 
 impl Draft {
+    /// Has its rule looked for beside its file, unless one came with it.
+    pub fn beside(mut self, path: &std::path::Path) -> Draft {
+        if let Nearby::Nothing = self.nearby {
+            self.nearby = Nearby::beside(path);
+        }
+        self
+    }
+
     /// The board that the file asks for.
     pub fn own_topology(&self) -> Result<Topology> {
         Ok(RuleSpec::split(self.rule.as_deref().unwrap_or(""))?.1.unwrap_or_default())
@@ -82,12 +91,20 @@ impl Draft {
         let own_topology = self.own_topology()?;
         let own_rule = Some(RuleSpec::split(self.rule.as_deref().unwrap_or(""))?.0).filter(|rule| !rule.is_empty());
         let size = if overrides.wrap { self.cells.bounds().map(Rect::size) } else { None };
-        let (rule, topology) =
-            (board_rule(own_rule, overrides)?, overrides.topology(own_topology, size.unwrap_or_default())?);
+        let (rule, topology) = (
+            board_rule(own_rule, &self.nearby, overrides)?,
+            overrides.topology(own_topology, size.unwrap_or_default())?,
+        );
         let mut cells = match self.cells {
-            Cells::Layers(layers) => Cells::Layers(states(layers, own_rule, rule)?),
-            tree => tree,
+            Cells::Tree(tree) if matches!(&rule, BoardRule::Known(rule) if rule.check_has_state(tree.highest()).is_ok()) => {
+                Cells::Tree(tree)
+            }
+            Cells::Tree(tree) if tree.highest() <= 1 => Cells::Tree(tree),
+            cells => Cells::Layers(states(cells.into_layers(Capacity::Memory)?, own_rule, &rule)?),
         };
+        if let BoardRule::Known(rule) = &rule {
+            rule.check_board(topology)?;
+        }
         if !own_topology.is_plane() && overrides.board.is_none() {
             let placed = placed(cells.into_layers(overrides.capacity)?, self.place, topology, false);
             let before = placed.population();
@@ -109,8 +126,8 @@ impl Draft {
     }
 }
 
-fn board_rule(own_rule: Option<&str>, overrides: &Overrides) -> Result<BoardRule> {
-    match (overrides.rule, own_rule.map(str::parse::<Rule>)) {
+fn board_rule(own_rule: Option<&str>, nearby: &Nearby, overrides: &Overrides) -> Result<BoardRule> {
+    match (overrides.rule.clone(), own_rule.filter(|_| overrides.rule.is_none()).map(|name| nearby.rule(name))) {
         (Some(rule), _) | (None, Some(Ok(rule))) => Ok(BoardRule::Known(rule)),
         (None, None) => Ok(BoardRule::Known(Rule::life())),
         (None, Some(Err(_))) if overrides.custom_step => Ok(BoardRule::Custom),
@@ -122,7 +139,7 @@ fn board_rule(own_rule: Option<&str>, overrides: &Overrides) -> Result<BoardRule
 }
 
 /// Keeps the states that the rule has, and refuses others.
-fn states(layers: Layers, own_rule: Option<&str>, rule: BoardRule) -> Result<Layers> {
+fn states(layers: Layers, own_rule: Option<&str>, rule: &BoardRule) -> Result<Layers> {
     const CAPITAL_B: u8 = 2;
     const CAPITAL_O: u8 = 15;
     let used: Vec<u8> = layers.iter().filter(|(_, cells)| !cells.is_empty()).map(|(state, _)| state).collect();
@@ -138,7 +155,7 @@ fn states(layers: Layers, own_rule: Option<&str>, rule: BoardRule) -> Result<Lay
     }
     // In a two-state file any capital is alive. But B is dead in RLE that was typed in capitals, and else in doubt.
     match used[..] {
-        _ if !rule.is_two_state() || !own_rule.is_none_or(is_plain_two_state) => {}
+        _ if rule.has_states() || !own_rule.is_none_or(is_plain_two_state) => {}
         [CAPITAL_B, CAPITAL_O] => return Ok(only(&[CAPITAL_O])),
         [_, ..] if layers.highest() > 1 && !used.contains(&CAPITAL_B) => return Ok(only(&used)),
         _ => {}

@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 
 use super::library;
 
-const EXTENSIONS: [&str; 8] = ["rle", "cells", "lif", "life", "mc", "mcl", "csv", "parquet"];
+const EXTENSIONS: [&str; 9] = ["rle", "cells", "lif", "life", "mc", "mcl", "csv", "parquet", "zip"];
 
 /// Each pattern file in them, at any depth, with its name less the extension.
 #[derive(Clone, Default)]
@@ -34,7 +34,7 @@ impl Folders {
     }
 }
 
-fn name_of(path: &Path) -> Option<String> {
+pub(super) fn name_of(path: &Path) -> Option<String> {
     let name = path.file_name()?.to_str()?;
     let (stem, extension) = name.strip_suffix(".gz").unwrap_or(name).rsplit_once('.')?;
     EXTENSIONS.contains(&extension.to_lowercase().as_str()).then(|| stem.to_string())

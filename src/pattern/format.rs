@@ -2,9 +2,9 @@
 
 use std::io::Write;
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 
-use super::{Cells, Pattern, life106, macrocell, plaintext, rle};
+use super::{BoardRule, Pattern, life106, macrocell, plaintext, rle};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
@@ -44,15 +44,25 @@ impl Format {
     }
 
     pub fn check_holds_states(self) -> Result<()> {
-        let has_two_states = matches!(self, Format::Plaintext | Format::Life106 | Format::Macrocell);
-        anyhow::ensure!(!has_two_states, "{} cannot hold cells with states; write .rle, .csv or .parquet", self.name());
+        let has_two_states = matches!(self, Format::Plaintext | Format::Life106);
+        ensure!(!has_two_states, "{} cannot hold cells with states; write .rle, .mc, .csv or .parquet", self.name());
         Ok(())
     }
 
     /// Writes one of the formats that Life programs share.
     pub fn write(self, pattern: &Pattern, out: &mut dyn Write) -> Result<()> {
-        if matches!(&pattern.cells, Cells::Layers(layers) if layers.highest() > 1) {
+        if pattern.cells.highest() > 1 {
             self.check_holds_states()?;
+        }
+        if let BoardRule::Known(rule) = &pattern.rule {
+            rule.check_has_state(pattern.cells.highest()).context("no program could read it")?;
+            ensure!(
+                !rule.flashes()
+                    || pattern.generation.is_multiple_of(2)
+                    || matches!(self, Format::Rle | Format::Macrocell),
+                "{} cannot say that the generation is odd, which {rule} needs to know; write .rle or .mc",
+                self.name()
+            );
         }
         match self {
             Format::Rle => rle::write(pattern, out),

@@ -20,7 +20,7 @@ pub fn read(lines: Lines, mut draft: Draft) -> Result<Draft> {
 }
 
 pub fn write(pattern: &Pattern, out: &mut dyn Write) -> Result<()> {
-    let cells = pattern.golly_cells()?;
+    let cells = pattern.golly_cells()?.into_merged();
     writeln!(out, "#Life 1.06")?;
     // Not every reader knows this line, so it is left out where it would say nothing.
     if pattern.rule != BoardRule::Known(Rule::life()) || !pattern.topology.is_plane() {

@@ -1,6 +1,7 @@
 //! Golly's macrocell format: a quadtree, one node a line, children before parents.
 //!
-//! The file's leaves are 8x8 and the quadtree's are 32x32, so the two levels between exist only in here.
+//! The file's leaves are 8x8 bits or 2x2 states. The quadtree's are four times as wide, so the two levels between
+//! exist only in here.
 
 use std::io::Write;
 
@@ -9,7 +10,8 @@ use rustc_hash::FxHashMap;
 
 use super::line::{Line, Lines};
 use super::{Cells, Draft, Pattern};
-use crate::quadtree::{LEAF_LEVEL, Leaf, Level, NodeId, Quadtree, Root, Store};
+use crate::geometry::{Cell, Layers};
+use crate::quadtree::{Grain, Leaf, Level, NodeId, Quadtree, Root, Store};
 
 /// 8x8 cells, a byte a row.
 type Block = u64;
@@ -20,8 +22,9 @@ const MAX_LEVEL: Level = 1024;
 #[derive(Clone, Copy)]
 enum Node {
     Block(Block),
-    /// The line numbers of four blocks.
-    Blocks([u32; 4]),
+    States([u8; 4]),
+    /// The line numbers of four of those.
+    Quartet([u32; 4], Level),
     Stored(NodeId, Level),
 }
 
@@ -29,8 +32,8 @@ impl Node {
     fn level(self) -> Level {
         match self {
             Node::Block(_) => BLOCK_LEVEL,
-            Node::Blocks(_) => BLOCK_LEVEL + 1,
-            Node::Stored(_, level) => level,
+            Node::States(_) => 1,
+            Node::Quartet(_, level) | Node::Stored(_, level) => level,
         }
     }
 }
@@ -47,8 +50,8 @@ pub fn read(lines: Lines, mut draft: Draft) -> Result<Draft> {
                 }
                 _ => draft.notes.add_tagged(&line.text.trim_start()[1..]),
             },
-            [b'0'..=b'9', ..] => reader.add_branch(line, draft.rule.as_deref())?,
-            _ => reader.nodes.push(Node::Block(read_block(line)?)),
+            [b'0'..=b'9', ..] => reader.add_branch(line)?,
+            _ => reader.add_leaf(line, Grain::Bits, Node::Block(read_block(line)?))?,
         }
     }
     Ok(Draft { cells: reader.finish()?.into(), ..draft })
@@ -89,21 +92,31 @@ struct Reader {
 }
 
 impl Reader {
-    fn add_branch(&mut self, line: Line, rule: Option<&str>) -> Result<()> {
+    /// The first tells which kind of file it is.
+    fn add_leaf(&mut self, line: Line, grain: Grain, node: Node) -> Result<()> {
+        ensure!(
+            self.nodes.len() == 1 || self.store.grain == grain,
+            line.error("leaves of bits and of states are mixed")
+        );
+        self.store.grain = grain;
+        self.nodes.push(node);
+        Ok(())
+    }
+
+    fn add_branch(&mut self, line: Line) -> Result<()> {
         let mut fields = line.text.split_ascii_whitespace().map(str::parse::<u32>);
         let [Some(Ok(level)), Some(Ok(nw)), Some(Ok(ne)), Some(Ok(sw)), Some(Ok(se)), None] =
             std::array::from_fn(|_| fields.next())
         else {
             return Err(line.error("expected five numbers: a level and four nodes"));
         };
-        if level == 1 {
-            let rule = rule.unwrap_or("").trim();
-            return Err(
-                line.error(format!("multi-state macrocell files, as rule tables ({rule}) have, are not supported"))
-            );
-        }
-        ensure!(level > BLOCK_LEVEL && level <= MAX_LEVEL, line.error(format!("no node has level {level}")));
         let children = [nw, ne, sw, se];
+        if level == 1 {
+            ensure!(children.iter().all(|&state| state < 256), line.error("a state must be from 0 to 255"));
+            return self.add_leaf(line, Grain::States, Node::States(children.map(|state| state as u8)));
+        }
+        let leaf_level = self.store.grain.level();
+        ensure!(level >= leaf_level - 1 && level <= MAX_LEVEL, line.error(format!("no node has level {level}")));
         for child in children.into_iter().filter(|&child| child != 0) {
             let Some(node) = self.nodes.get(child as usize) else {
                 return Err(line.error(format!(
@@ -114,10 +127,10 @@ impl Reader {
             ensure!(node.level() == level - 1, line.error(format!("node {child} is not of level {}", level - 1)));
         }
         let node = match level {
-            ..LEAF_LEVEL => Node::Blocks(children),
-            LEAF_LEVEL => {
+            _ if level < leaf_level => Node::Quartet(children, level),
+            _ if level == leaf_level => {
                 let mut leaf = Leaf::default();
-                self.paint(Node::Blocks(children), 16, (0, 0), &mut leaf);
+                self.paint(Node::Quartet(children, level), (0, 0), &mut leaf);
                 Node::Stored(self.store.add_leaf(&leaf), level)
             }
             _ => {
@@ -130,54 +143,52 @@ impl Reader {
         Ok(())
     }
 
-    /// Draws a node whose quadrants are `half` cells wide, with its corner at `(x, y)`.
-    fn paint(&self, node: Node, half: usize, (x, y): (usize, usize), leaf: &mut Leaf) {
+    /// Draws a node with its corner at `(x, y)`.
+    fn paint(&self, node: Node, (x, y): (usize, usize), leaf: &mut Leaf) {
         match node {
             Node::Block(0) => {}
             Node::Block(block) => {
                 (y..).zip(block.to_le_bytes()).for_each(|(y, row)| *leaf.row_mut(y) |= u32::from(row) << x);
             }
-            Node::Blocks(children) => {
+            Node::States(states) => {
+                (y..).zip(states.chunks(2)).for_each(|(y, row)| leaf.states_mut(y)[x..x + 2].copy_from_slice(row));
+            }
+            Node::Quartet(children, level) => {
+                let half = 1 << (level - 1);
                 for (corner, child) in children.into_iter().enumerate() {
-                    self.paint(
-                        self.nodes[child as usize],
-                        half / 2,
-                        (x + corner % 2 * half, y + corner / 2 * half),
-                        leaf,
-                    );
+                    self.paint(self.nodes[child as usize], (x + corner % 2 * half, y + corner / 2 * half), leaf);
                 }
             }
             Node::Stored(id, _) => *leaf = self.store.leaf(id),
         }
     }
 
-    fn finish(mut self) -> Result<Quadtree> {
+    fn finish(self) -> Result<Quadtree> {
         let last = self.nodes[self.nodes.len() - 1];
         if let Node::Stored(id, level) = last
-            && level > LEAF_LEVEL
+            && level > self.store.grain.level()
         {
             return Quadtree::new(self.store, Root { id, level });
         }
         // A root no larger than a leaf straddles the four leaves around the centre.
-        let (half, mut whole) = (1 << (last.level() - 1), Leaf::default());
-        self.paint(last, half, (16 - half, 16 - half), &mut whole);
-        let mut leaves = [Leaf::default(); 4];
-        for y in 0..Leaf::SIDE {
-            *leaves[y / 16 * 2].row_mut((y + 16) % 32) = whole.row(y) << 16;
-            *leaves[y / 16 * 2 + 1].row_mut((y + 16) % 32) = whole.row(y) >> 16;
+        let (half, grain, mut whole, mut builders) =
+            (1 << (last.level() - 1), self.store.grain, Leaf::default(), Vec::new());
+        self.paint(last, (0, 0), &mut whole);
+        for y in 0..grain.side() {
+            let start = Cell::new(-half, 1 - half + y as i64);
+            grain.read(&whole, y, |state, bits| Layers::builder(&mut builders, state).add_bits(start, bits.into()));
         }
-        let quadrants = leaves.map(|leaf| self.store.add_leaf(&leaf));
-        let id = self.store.join(quadrants);
-        Quadtree::new(self.store, Root { id, level: LEAF_LEVEL + 1 })
+        Quadtree::from_layers(&Layers::finish(builders), grain)
     }
 }
 
 pub fn write(pattern: &Pattern, out: &mut dyn Write) -> Result<()> {
+    let grain = if pattern.has_states() { Grain::States } else { Grain::Bits };
     let planted;
     let tree = match &pattern.cells {
-        Cells::Tree(tree) if pattern.topology.is_plane() => tree,
+        Cells::Tree(tree) if pattern.topology.is_plane() && tree.grain() == grain => tree,
         _ => {
-            planted = Quadtree::from_cells(&pattern.golly_cells()?)?;
+            planted = Quadtree::from_layers(&pattern.golly_cells()?, grain)?;
             &planted
         }
     };
@@ -212,9 +223,9 @@ impl<'a> Writer<'a> {
             return number;
         }
         let children = match level {
-            LEAF_LEVEL => {
-                let leaf = self.store.leaf(id);
-                [(0, 0), (16, 0), (0, 16), (16, 16)].map(|corner| self.quartet(&leaf, corner))
+            _ if level == self.store.grain.level() => {
+                let (leaf, half) = (self.store.leaf(id), self.store.grain.side() / 2);
+                [(0, 0), (half, 0), (0, half), (half, half)].map(|corner| self.quartet(&leaf, corner))
             }
             _ => self.store.quadrants(id).map(|quadrant| self.node(quadrant, level - 1)),
         };
@@ -224,11 +235,21 @@ impl<'a> Writer<'a> {
     }
 
     fn quartet(&mut self, leaf: &Leaf, (left, top): (usize, usize)) -> u32 {
-        let children = [(0, 0), (8, 0), (0, 8), (8, 8)].map(|(x, y)| {
-            self.block(Block::from_le_bytes(std::array::from_fn(|row| (leaf.row(top + y + row) >> (left + x)) as u8)))
-        });
+        let (grain, half) = (self.store.grain, self.store.grain.side() / 4);
+        let children =
+            [(0, 0), (half, 0), (0, half), (half, half)].map(|(x, y)| (left + x, top + y)).map(|(x, y)| match grain {
+                Grain::Bits => {
+                    self.block(Block::from_le_bytes(std::array::from_fn(|row| (leaf.row(y + row) >> x) as u8)))
+                }
+                Grain::States => self.states(std::array::from_fn(|at| leaf.states(y + at / 2)[x + at % 2])),
+            });
         let number = *self.quartets.entry(children).or_insert(self.lines + 1);
-        if number > self.lines { self.branch(BLOCK_LEVEL + 1, children) } else { number }
+        if number > self.lines { self.branch(grain.level() - 1, children) } else { number }
+    }
+
+    fn states(&mut self, states: [u8; 4]) -> u32 {
+        let number = *self.blocks.entry(u32::from_le_bytes(states).into()).or_insert(self.lines + 1);
+        if number > self.lines { self.branch(1, states.map(u32::from)) } else { number }
     }
 
     fn block(&mut self, block: Block) -> u32 {

@@ -4,6 +4,7 @@
 //! user's options and the rules for placing it.
 
 pub mod apgcode;
+mod archive;
 mod board;
 pub mod census_soup;
 mod draft;

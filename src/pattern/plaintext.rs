@@ -53,7 +53,7 @@ pub fn read_row(line: Line, start: Cell, cells: &mut CellSetBuilder) -> Result<i
 pub fn write(pattern: &Pattern, out: &mut dyn Write) -> Result<()> {
     let size = pattern.cells.bounds().unwrap_or(Rect::of(Cell::default())).size();
     ensure!(size.area() <= MAX_CHARACTERS, "a {size} picture is over 100 million characters; write .rle or .mc");
-    let cells = pattern.golly_cells()?.at_origin();
+    let cells = pattern.golly_cells()?.into_merged().at_origin();
     pattern.notes.write(["!Name:", "!Author:", "!"], out)?;
     if pattern.rule != BoardRule::Known(Rule::life()) {
         writeln!(out, "!Rule: {}", pattern.rule)?;

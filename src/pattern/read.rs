@@ -8,19 +8,22 @@ use std::path::Path;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use flate2::bufread::MultiGzDecoder;
 
+use super::archive::Archive;
 use super::line::{Line, SyntaxError};
 use super::{
     Capacity, Draft, Notes, TableFile, apgcode, census_soup, header, library, life105, life106, macrocell, mcell,
     plaintext, rle,
 };
+use crate::rule::RuleSpec;
 use crate::text::{decode, decode_lossily, numbered_lines, shortened};
 
+const ZIP: &[u8] = b"PK\x03\x04";
 const MAX_FILE_BYTES: u64 = 1 << 30;
 const TOO_LARGE: &str = "a pattern file may be at most 1 GiB, unzipped";
 
 /// Where a file has a mark, the mark, and what that makes it.
 const OTHER_FILES: [(usize, &[u8], &str); 6] = [
-    (0, b"PK\x03\x04", "a zip archive; unpack it and open a pattern from it"),
+    (0, ZIP, "a zip archive inside another archive; unpack it first"),
     (8, b"DUCK", "a DuckDB database; open it with --db"),
     (0, b"\x89PNG", "a PNG picture, which ducklife writes but cannot read"),
     (0, b"GIF87a", "a GIF picture, which ducklife writes but cannot read"),
@@ -52,13 +55,6 @@ pub fn named(name: &str) -> Option<Result<Draft>> {
 /// Reads a file, else what is [`named`]; `-` is standard input.
 pub fn read(path: &Path, capacity: Capacity) -> Result<Contents> {
     let name = path.display().to_string();
-    let limited = |source: &mut dyn Read, expected: u64| {
-        ensure!(expected <= MAX_FILE_BYTES, TOO_LARGE);
-        let mut bytes = Vec::with_capacity(expected as usize);
-        source.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?;
-        ensure!(bytes.len() as u64 <= MAX_FILE_BYTES, TOO_LARGE);
-        Ok(bytes)
-    };
     if name == "-" {
         return parse(&limited(&mut io::stdin().lock(), 0).context("stdin")?, "stdin", capacity);
     }
@@ -76,8 +72,34 @@ pub fn read(path: &Path, capacity: Capacity) -> Result<Contents> {
     parse(&bytes.with_context(|| name.clone())?, &name, capacity)
 }
 
+fn limited(source: &mut dyn Read, expected: u64) -> Result<Vec<u8>> {
+    ensure!(expected <= MAX_FILE_BYTES, TOO_LARGE);
+    let mut bytes = Vec::with_capacity(expected as usize);
+    source.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?;
+    ensure!(bytes.len() as u64 <= MAX_FILE_BYTES, TOO_LARGE);
+    Ok(bytes)
+}
+
 /// Reads the bytes of a file. Errors start with `name`.
 pub fn parse(bytes: &[u8], name: &str, capacity: Capacity) -> Result<Contents> {
+    match bytes.starts_with(ZIP) {
+        true => parse_archive(bytes, capacity).context(name.to_string()),
+        false => parse_file(bytes, name, capacity),
+    }
+}
+
+fn parse_archive(bytes: &[u8], capacity: Capacity) -> Result<Contents> {
+    let mut archive = Archive::open(bytes)?;
+    let mut contents = archive.pattern().and_then(|(name, length, mut file)| {
+        parse_file(&limited(&mut file, length).context(name.clone())?, &name, capacity)
+    })?;
+    if let Contents::Draft(Draft { rule: Some(rule), nearby, .. }) = &mut contents {
+        *nearby = archive.rule(RuleSpec::split(rule)?.0)?;
+    }
+    Ok(contents)
+}
+
+fn parse_file(bytes: &[u8], name: &str, capacity: Capacity) -> Result<Contents> {
     let parse = |bytes: Cow<[u8]>| match parse_unzipped(&bytes, capacity) {
         Err(error) if error.is::<SyntaxError>() && decode(&bytes[..bytes.len().min(1024)]).contains('\0') => {
             bail!("this is a binary file, and in no format for patterns")

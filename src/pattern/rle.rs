@@ -2,10 +2,10 @@
 
 use std::io::Write;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 
 use super::line::{Line, Lines};
-use super::{BoardRule, Capacity, Cells, Draft, Pattern, Place};
+use super::{Capacity, Cells, Draft, Pattern, Place};
 use crate::geometry::{Cell, CellSetBuilder, Layers, MAX_COORDINATE, Run, Size, Topology};
 use crate::rule::{RuleSpec, is_plain_two_state};
 
@@ -241,19 +241,16 @@ impl Letters {
 
 pub fn write(pattern: &Pattern, out: &mut dyn Write) -> Result<()> {
     let layers = pattern.cells.layers(Capacity::Memory)?;
-    if let BoardRule::Known(rule) = pattern.rule {
-        rule.check_has_state(layers.highest()).context("no program could read it")?;
-    }
-    let has_states = layers.highest() > 1 || matches!(pattern.rule, BoardRule::Known(rule) if !rule.is_two_state());
     let mut notes = format!(" Gen={}\n", pattern.generation).into_bytes();
     pattern.notes.write(["#N", "#O", "#C"], &mut notes)?;
-    let text = spell(&layers, pattern.topology, &notes, &pattern.rule_text(), has_states);
+    let text = spell(&layers, pattern.topology, &notes, &pattern.rule_text(), pattern.has_states());
     Ok(out.write_all(&text).and_then(|()| out.write_all(b"\n"))?)
 }
 
-/// Only the cells, their place and the rule, so that equal boards are equal text.
-pub fn write_bare(layers: &Layers, topology: Topology, rule: &str, has_states: bool) -> String {
-    String::from_utf8(spell(layers, topology, b"\n", rule, has_states)).unwrap_or_default()
+/// Only the cells, their place and the rule, so that equal boards are equal text. `is_odd` is for a rule that flashes.
+pub fn write_bare(layers: &Layers, topology: Topology, rule: &str, has_states: bool, is_odd: bool) -> String {
+    String::from_utf8(spell(layers, topology, if is_odd { b" Gen=1\n" } else { b"\n" }, rule, has_states))
+        .unwrap_or_default()
 }
 
 /// What [`write_bare`] wrote: the cells where Golly has them, and the rule. `None` for anything else.

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use crate::rule::Rule;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Rgb(pub u8, pub u8, pub u8);
 
@@ -15,6 +17,11 @@ impl Rgb {
         let is_bare_number = text.chars().all(|digit| digit.is_ascii_hexdigit());
         let [red, green, blue, _] = csscolorparser::parse(text).ok().filter(|_| !is_bare_number)?.to_rgba8();
         Some(Rgb(red, green, blue))
+    }
+
+    /// A rule may have black cells, for a background of its own that is not.
+    fn visible(self) -> Rgb {
+        if self.0.max(self.1).max(self.2) < 48 { self.towards(Rgb(255, 255, 255), 0.2) } else { self }
     }
 
     /// The colour that is `amount`, from 0 to 1, of the way to `other`.
@@ -38,6 +45,20 @@ pub enum Palette {
 }
 
 impl Palette {
+    /// A rule table's own colours, a scale for fading cells, or else kinds.
+    pub fn of_states(rule: &Rule) -> Palette {
+        let colour = |(state, own): (u8, &Option<[u8; 3]>)| {
+            own.map_or(Palette::Kinds.colour(state), |[red, green, blue]| Rgb(red, green, blue).visible())
+        };
+        match rule {
+            Rule::Table(table) if !table.colours.is_empty() => {
+                Palette::Listed((1..=u8::MAX).zip(&table.colours).map(colour).collect())
+            }
+            Rule::LifeLike(_) | Rule::Range(_) if rule.states() > 3 => Palette::Scale((rule.states() - 1) as u8),
+            _ => Palette::Kinds,
+        }
+    }
+
     pub fn colour(&self, number: u8) -> Rgb {
         const KINDS: [Rgb; 8] = [
             Rgb::DUCK,

@@ -40,7 +40,7 @@ impl Raster {
         match cells {
             Cells::Layers(layers) => self.paint_layers(layers),
             Cells::Tree(tree) => tree.for_each_part(self.frame.multiplied(self.side), self.side, |part| match part {
-                Part::Row(start, bits) => self.paint_row(start, bits, 1),
+                Part::Row(start, bits, state) => self.paint_row(start, bits, state),
                 Part::Square(square, population) => self.paint_square(square, population),
             }),
         }

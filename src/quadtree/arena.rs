@@ -13,8 +13,8 @@ use rayon::prelude::*;
 const BLOCK_BYTES: usize = 4096;
 /// In bytes. Less is not worth filling on several threads.
 const SMALL_ARRAY: usize = 1 << 17;
-/// The highest bit of an index, and a few of the indices below it, are left to the store.
-const MOST_NODES: usize = (1 << 31) - 2;
+/// The highest bit of an index, and an eighth of the indices below it, are left to the store.
+pub const MOST_NODES: usize = 7 << 28;
 const HUGE_PAGE: usize = 2 << 20;
 const HUGE_ARRAY: usize = 2 * HUGE_PAGE;
 const SALT: u64 = 0x9e37_79b9_7f4a_7c15;
@@ -100,30 +100,31 @@ impl<const N: usize> Arena<N> {
         self.nodes[index as usize].note.store(note, Release);
     }
 
-    /// The index of each array, which is added if it is new. Most are first in their bucket, and are fetched at once.
     #[inline(always)]
-    pub fn intern<const M: usize>(&self, arrays: [[u64; N]; M], block: &mut Block) -> Result<[u32; M], Full> {
-        let (nodes, buckets) = (&self.nodes[..], &self.buckets[..]);
-        let (mut places, mut indices, mut missed) = ([&buckets[0]; M], [0; M], 0u32);
-        for (which, words) in arrays.iter().enumerate() {
-            places[which] = &buckets[hash(words) & (buckets.len() - 1)];
-        }
-        for (index, place) in indices.iter_mut().zip(places) {
-            *index = place.load(Acquire);
-        }
-        for (which, words) in arrays.iter().enumerate() {
-            let is_zero = words.iter().fold(0, |any, word| any | word) == 0;
-            indices[which] = std::hint::select_unpredictable(is_zero, 0, indices[which]);
-            missed |= u32::from(!nodes[indices[which] as usize].holds(words)) << which;
-        }
-        while missed != 0 {
-            let which = missed.trailing_zeros() as usize;
-            (indices[which], missed) = (self.find_or_add(&arrays[which], places[which], block)?, missed & (missed - 1));
-        }
-        Ok(indices)
+    fn bucket(&self, words: &[u64; N]) -> &AtomicU32 {
+        &self.buckets[hash(words) & (self.buckets.len() - 1)]
     }
 
-    fn find_or_add(&self, words: &[u64; N], bucket: &AtomicU32, block: &mut Block) -> Result<u32, Full> {
+    /// The first node in an array's bucket, which most often is that array if any is.
+    #[inline(always)]
+    pub fn first_guess(&self, words: &[u64; N]) -> u32 {
+        std::hint::select_unpredictable(*words == [0; N], 0, self.bucket(words).load(Acquire))
+    }
+
+    /// The same node if it is the array, and else the next in the bucket.
+    #[inline(always)]
+    pub fn better_guess(&self, guess: u32, words: &[u64; N]) -> u32 {
+        let node = &self.nodes[guess as usize];
+        std::hint::select_unpredictable(node.holds(words), guess, node.next.load(Relaxed))
+    }
+
+    /// The index of an array, which is added if it is new.
+    #[inline]
+    pub fn intern(&self, words: &[u64; N], block: &mut Block) -> Result<u32, Full> {
+        if *words == [0; N] {
+            return Ok(0);
+        }
+        let bucket = self.bucket(words);
         loop {
             let first = bucket.load(Acquire);
             let mut index = first;

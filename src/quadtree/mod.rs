@@ -2,14 +2,16 @@
 //! many cells it has. Macrocell files hold such a tree, and HashLife runs on one.
 
 mod arena;
+mod leaf;
 mod store;
 
 use anyhow::{Result, ensure};
 use rustc_hash::FxHashMap;
 
-use crate::geometry::{Cell, CellSet, CellSetBuilder, MAX_COORDINATE, Rect, Topology};
+use crate::geometry::{Cell, Layers, MAX_COORDINATE, Rect, Topology, Word};
 pub use arena::Full;
-pub use store::{Claim, Future, LEAF_LEVEL, Leaf, Level, NodeId, Quadrants, Store};
+pub use leaf::{Grain, Leaf, Level};
+pub use store::{Claim, Future, NodeId, Quadrants, Store};
 
 /// As in a macrocell file, the root's south-east quadrant starts at (0, 1).
 const CENTRE: Cell = Cell::new(0, 1);
@@ -26,8 +28,8 @@ pub struct Quadtree {
 
 /// What [`Quadtree::for_each_part`] finds.
 pub enum Part {
-    /// A bit for each cell from here to the right.
-    Row(Cell, u64),
+    /// A bit for each cell from here to the right, and their state.
+    Row(Cell, u64, u8),
     /// A square that is not looked into, and about how many cells it has.
     Square(Rect, f32),
 }
@@ -43,6 +45,7 @@ pub struct Root {
 struct Census {
     population: u128,
     bounds: Rect,
+    highest: u8,
 }
 
 impl Root {
@@ -59,7 +62,7 @@ impl Root {
 
     /// The smallest branch that still holds every cell.
     pub fn trimmed(mut self, store: &mut Store) -> Root {
-        while self.level > LEAF_LEVEL + 1 {
+        while self.level > store.grain.level() + 1 {
             let mut parts = store.quadrants(self.id).map(|quadrant| store.quadrants(quadrant));
             let inner = std::array::from_fn(|corner| std::mem::take(&mut parts[corner][3 - corner]));
             if parts != [[NodeId::EMPTY; 4]; 4] {
@@ -93,7 +96,7 @@ impl Quadtree {
 
     /// A tree of its own, with only those squares of `store` that `root` leads to.
     pub fn copied_from(store: &Store, root: Root) -> Result<Self> {
-        let mut own = Store::default();
+        let mut own = Store::new(store.grain);
         let id = copy(store, root.id, root.level, &mut own, &mut FxHashMap::default());
         Self::new(own, Root { id, ..root })
     }
@@ -112,10 +115,12 @@ impl Quadtree {
                 continue;
             } else if last < side {
                 visit(Part::Square(square, self.populations[&id]));
-            } else if level == LEAF_LEVEL {
+            } else if level == self.grain().level() {
                 let leaf = self.store.leaf(id);
-                let rows = (0..Leaf::SIDE).filter(|&y| leaf.row(y) != 0);
-                rows.for_each(|y| visit(Part::Row(corner.moved(0, y as i64), leaf.row(y).into())));
+                for y in 0..self.grain().side() {
+                    self.grain()
+                        .read(&leaf, y, |state, bits| visit(Part::Row(corner.moved(0, y as i64), bits.into(), state)));
+                }
             } else {
                 let half = 1 << (level - 1);
                 let quadrants = (0..).zip(self.store.quadrants(id));
@@ -125,28 +130,28 @@ impl Quadtree {
     }
 
     /// Costs what is inside `window`.
-    pub fn cropped(&self, window: Rect) -> CellSet {
-        let mut cells = CellSetBuilder::default();
+    pub fn cropped(&self, window: Rect) -> Layers {
+        let mut builders = Vec::new();
         self.for_each_part(window, 1, |part| {
-            if let Part::Row(start, bits) = part {
-                cells.add_bits(start, bits)
+            if let Part::Row(start, bits, state) = part {
+                Layers::builder(&mut builders, state).add_bits(start, bits)
             }
         });
-        cells.finish().cropped(window)
+        Layers::finish(builders).cropped(window)
     }
 
     /// Roughly, and without counting every cell.
     pub fn population_in(&self, window: Rect) -> f64 {
         let (mut population, size) = (0.0, window.size());
         self.for_each_part(window, size.width.max(size.height) / 64, |part| match part {
-            Part::Row(_, bits) => population += f64::from(bits.count_ones()),
+            Part::Row(_, bits, _) => population += f64::from(bits.count_ones()),
             Part::Square(_, cells) => population += f64::from(cells),
         });
         population
     }
 
-    pub fn from_cells(cells: &CellSet) -> Result<Self> {
-        let mut store = Store::default();
+    pub fn from_layers(cells: &Layers, grain: Grain) -> Result<Self> {
+        let mut store = Store::new(grain);
         let root = plant(&mut store, cells);
         Self::new(store, root)
     }
@@ -157,6 +162,15 @@ impl Quadtree {
 
     pub fn store(&self) -> &Store {
         &self.store
+    }
+
+    pub fn grain(&self) -> Grain {
+        self.store.grain
+    }
+
+    /// The highest state of any cell.
+    pub fn highest(&self) -> u8 {
+        self.census.map_or(0, |census| census.highest)
     }
 
     pub fn root(&self) -> Root {
@@ -171,17 +185,20 @@ impl Quadtree {
         self.census.map(|census| census.bounds)
     }
 
-    pub fn to_cells(&self) -> CellSet {
-        let mut cells = CellSetBuilder::default();
-        self.for_each_strip(LEAF_LEVEL, |top, leaves| {
+    pub fn to_layers(&self) -> Layers {
+        let (mut builders, grain) = (Vec::new(), self.grain());
+        self.for_each_strip(grain.level(), |top, leaves| {
             let leaves: Vec<_> = leaves.iter().map(|&(x, id)| (x, self.store.leaf(id))).collect();
-            for y in 0..Leaf::SIDE {
+            for y in 0..grain.side() {
                 for (x, leaf) in &leaves {
-                    cells.add_bits(Cell::new(*x, top + y as i64), leaf.row(y).into());
+                    let start = Cell::new(*x, top + y as i64);
+                    grain.read(leaf, y, |state, bits| {
+                        Layers::builder(&mut builders, state).add_bits(start, bits.into())
+                    });
                 }
             }
         });
-        cells.finish()
+        Layers::finish(builders)
     }
 
     /// Visits the non-empty squares of one level in reading order: a strip's top, then each square's left and id.
@@ -212,9 +229,9 @@ fn copy(from: &Store, id: NodeId, level: Level, to: &mut Store, copies: &mut FxH
     if let Some(&copy) = copies.get(&id).or((id == NodeId::EMPTY).then_some(&id)) {
         return copy;
     }
-    let copy = match level {
-        LEAF_LEVEL => to.add_leaf(&from.leaf(id)),
-        _ => {
+    let copy = match level == from.grain.level() {
+        true => to.add_leaf(&from.leaf(id)),
+        false => {
             let quadrants = from.quadrants(id).map(|quadrant| copy(from, quadrant, level - 1, to, copies));
             to.join(quadrants)
         }
@@ -224,25 +241,28 @@ fn copy(from: &Store, id: NodeId, level: Level, to: &mut Store, copies: &mut FxH
 }
 
 /// Adds `cells` to a store that may already hold other squares.
-pub fn plant(store: &mut Store, cells: &CellSet) -> Root {
-    let strip_of = |y: i64| (y - CENTRE.y) >> LEAF_LEVEL;
-    let mut squares = Vec::new();
-    let mut leaves = FxHashMap::<i64, Leaf>::default();
-    for strip in cells.words().chunk_by(|a, b| strip_of(a.y) == strip_of(b.y)) {
-        for word in strip {
-            let y = (word.y - CENTRE.y) as usize % Leaf::SIDE;
-            for (east, row) in [(0, word.bits as u32), (1, (word.bits >> 32) as u32)] {
-                if row != 0 {
-                    *leaves.entry((word.x >> LEAF_LEVEL) + east).or_default().row_mut(y) = row;
+pub fn plant(store: &mut Store, cells: &Layers) -> Root {
+    let (grain, mut squares, mut leaves) = (store.grain, Vec::new(), FxHashMap::<i64, Leaf>::default());
+    let (mut level, side) = (grain.level(), grain.side());
+    let strip_of = |word: &Word| (word.y - CENTRE.y) >> grain.level();
+    let mut layers: Vec<_> = cells.iter().map(|(state, cells)| (state, cells.words())).collect();
+    while let Some(strip) = layers.iter().filter_map(|(_, words)| words.first()).map(strip_of).min() {
+        for (state, words) in &mut layers {
+            let count = words.iter().take_while(|word| strip_of(word) == strip).count();
+            for word in words.split_off(..count).unwrap_or_default() {
+                let y = (word.y - CENTRE.y) as usize % side;
+                for (east, shift) in (0..).zip((0..64).step_by(side)) {
+                    if let columns @ 1.. = (word.bits >> shift) as u32 & u32::MAX >> (32 - side) {
+                        grain.write(leaves.entry((word.x >> level) + east).or_default(), y, *state, columns);
+                    }
                 }
             }
         }
-        let y = strip_of(strip[0].y);
-        squares.extend(leaves.drain().map(|(x, leaf)| (Cell::new(x, y), store.add_leaf(&leaf))));
-        leaves.shrink_to(strip.len());
+        let count = leaves.len();
+        squares.extend(leaves.drain().map(|(x, leaf)| (Cell::new(x, strip), store.add_leaf(&leaf))));
+        leaves.shrink_to(count);
     }
     // The four squares around the centre have no common parent on the grid, so they are joined last.
-    let mut level = LEAF_LEVEL;
     while !squares.iter().all(|&(place, _)| Rect::new(-1, -1, 0, 0).contains(place)) {
         squares = parents(store, &squares, 0);
         level += 1;
@@ -266,43 +286,53 @@ fn census(store: &Store, id: NodeId, level: Level, known: &mut FxHashMap<NodeId,
     } else if let Some(&census) = known.get(&id) {
         return Some(census);
     }
-    let census = if level == LEAF_LEVEL {
-        leaf_census(&store.leaf(id))
+    let census = if level == store.grain.level() {
+        leaf_census(&store.leaf(id), store.grain)
     } else {
         let half = 1 << (level - 1);
         let parts = (0..).zip(store.quadrants(id)).filter_map(|(corner, quadrant)| {
             let part = census(store, quadrant, level - 1, known)?;
             Some(Census { bounds: part.bounds.moved(corner % 2 * half, corner / 2 * half), ..part })
         });
-        parts.reduce(|a, b| Census { population: a.population + b.population, bounds: a.bounds.union(b.bounds) })?
+        parts.reduce(|a, b| Census {
+            population: a.population + b.population,
+            bounds: a.bounds.union(b.bounds),
+            highest: a.highest.max(b.highest),
+        })?
     };
     known.insert(id, census);
     Some(census)
 }
 
-fn leaf_census(leaf: &Leaf) -> Census {
-    let (mut population, mut columns, mut rows) = (0, 0u32, 0u32);
-    for y in 0..Leaf::SIDE {
-        population += leaf.row(y).count_ones();
-        columns |= leaf.row(y);
-        rows |= u32::from(leaf.row(y) != 0) << y;
+fn leaf_census(leaf: &Leaf, grain: Grain) -> Census {
+    let (mut population, mut columns, mut rows, mut highest) = (0, 0u32, 0u32, 0);
+    for y in 0..grain.side() {
+        grain.read(leaf, y, |state, bits| {
+            (population, highest) = (population + bits.count_ones(), highest.max(state));
+            (columns, rows) = (columns | bits, rows | 1 << y);
+        });
     }
     let [(min_x, max_x), (min_y, max_y)] = [columns, rows].map(|bits| (bits.trailing_zeros(), bits.ilog2()));
-    Census { population: population.into(), bounds: Rect::new(min_x.into(), min_y.into(), max_x.into(), max_y.into()) }
+    Census {
+        population: population.into(),
+        highest,
+        bounds: Rect::new(min_x.into(), min_y.into(), max_x.into(), max_y.into()),
+    }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    fn scattered() -> CellSet {
-        (0..500).map(|i| Cell::new(i * i * 7 % 1001 - 300, i * 13 % 257 - 200)).chain([Cell::new(1 << 50, 0)]).collect()
+    fn scattered() -> Layers {
+        let cells = (0..500).map(|i| Cell::new(i * i * 7 % 1001 - 300, i * 13 % 257 - 200));
+        cells.chain([Cell::new(1 << 50, 0)]).map(|cell| (cell, 1)).collect()
     }
 
     #[test]
     fn a_tree_gives_back_its_cells_in_place() {
-        let tree = Quadtree::from_cells(&scattered()).unwrap();
-        assert_eq!(tree.to_cells(), scattered());
+        let tree = Quadtree::from_layers(&scattered(), Grain::Bits).unwrap();
+        assert_eq!(tree.to_layers(), scattered());
         assert_eq!((tree.population(), tree.bounds()), (scattered().population().into(), scattered().bounds()));
     }
 
@@ -315,6 +345,6 @@ mod tests {
         let id = store.collect_garbage(root.id, true);
         assert!(store.bytes() < before * 2 / 3);
         assert_eq!(plant(&mut store, &scattered()).id, id);
-        assert_eq!(Quadtree::new(store, Root { id, ..root }).unwrap().to_cells(), scattered());
+        assert_eq!(Quadtree::new(store, Root { id, ..root }).unwrap().to_layers(), scattered());
     }
 }

@@ -1,10 +1,7 @@
 //! The nodes of a quadtree, each distinct square kept once, so that equal squares have equal ids.
 
-use super::arena::{Arena, Block, Full, NO_NOTE};
-
-/// A node at level `n` is `2^n` cells wide.
-pub type Level = u32;
-pub const LEAF_LEVEL: Level = 5;
+use super::arena::{Arena, Block, Full, MOST_NODES, NO_NOTE};
+use super::leaf::{Grain, Leaf};
 
 /// A square of cells in a [`Store`]. Its level is known from where it is found.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -34,9 +31,20 @@ impl NodeId {
 pub struct Future(NodeId);
 
 impl Future {
-    const UNKNOWN: Future = Future(NodeId(NO_NOTE));
-    /// Some thread has begun on it.
-    pub const UNDER_WAY: Future = Future(NodeId(NO_NOTE - 1));
+    pub const UNKNOWN: Future = Future(NodeId(NO_NOTE));
+    /// Above every id.
+    const MARKED: u32 = NodeId::LEAF_MARK + MOST_NODES as u32;
+
+    /// One of up to 15 threads has begun on it, in this frame of its own.
+    pub fn under_way(thread: u32, frame: u32) -> Self {
+        Self(NodeId(Self::MARKED + (frame << 4 | thread)))
+    }
+
+    /// The thread and the frame, if it is under way.
+    #[inline(always)]
+    pub fn worker(self) -> Option<(u32, u32)> {
+        self.0.0.checked_sub(Self::MARKED).filter(|_| self != Self::UNKNOWN).map(|mark| (mark & 15, mark >> 4))
+    }
 
     pub fn of(square: NodeId) -> Self {
         Self(square)
@@ -44,28 +52,12 @@ impl Future {
 
     #[inline(always)]
     pub fn known(self) -> Option<NodeId> {
-        (self.0.0 < Self::UNDER_WAY.0.0).then_some(self.0)
+        (self.0.0 < Self::MARKED).then_some(self.0)
     }
 }
 
 /// North-west, north-east, south-west, south-east.
 pub type Quadrants = [NodeId; 4];
-
-/// 32x32 cells; bit `x` of a row is column `x`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Leaf([u32; Leaf::SIDE]);
-
-impl Leaf {
-    pub const SIDE: usize = 1 << LEAF_LEVEL;
-
-    pub fn row(&self, y: usize) -> u32 {
-        self.0[y]
-    }
-
-    pub fn row_mut(&mut self, y: usize) -> &mut u32 {
-        &mut self.0[y]
-    }
-}
 
 /// The free nodes that one thread adds its squares in. Collecting garbage voids it.
 #[derive(Clone, Default)]
@@ -76,6 +68,7 @@ pub struct Claim {
 
 #[derive(Clone, Default)]
 pub struct Store {
+    pub grain: Grain,
     leaves: Arena<16>,
     branches: Arena<2>,
     /// For whoever has the store to themselves.
@@ -94,6 +87,10 @@ fn unpacked([north, south]: [u64; 2]) -> Quadrants {
 }
 
 impl Store {
+    pub fn new(grain: Grain) -> Self {
+        Self { grain, ..Self::default() }
+    }
+
     #[inline(always)]
     pub fn leaf(&self, id: NodeId) -> Leaf {
         Leaf(bytemuck::cast(self.leaves.words(id.index())))
@@ -123,22 +120,38 @@ impl Store {
     /// A node that is no square, to hold a square's future that is nearer than the furthest possible.
     pub fn near_memo(&self, id: NodeId, generations: u64, claim: &mut Claim) -> Result<NodeId, Full> {
         let [key, _] = packed([id, Future::UNKNOWN.0, NodeId::EMPTY, NodeId::EMPTY]);
-        self.branches.intern([[key, generations]], &mut claim.branches).map(|[index]| NodeId(index))
+        self.branches.intern(&[key, generations], &mut claim.branches).map(NodeId)
     }
 
     /// [`Self::add_leaf`] for one thread among several.
     #[inline(always)]
     pub fn share_leaf(&self, leaf: &Leaf, claim: &mut Claim) -> Result<NodeId, Full> {
-        self.leaves.intern([bytemuck::cast(leaf.0)], &mut claim.leaves).map(|[index]| NodeId::of_leaf(index))
+        self.leaves.intern(&bytemuck::cast(leaf.0), &mut claim.leaves).map(NodeId::of_leaf)
     }
 
-    /// [`Self::join`] for several squares, and for one thread among several.
+    /// [`Self::join`] for one thread among several.
     #[inline(always)]
-    pub fn join_all<const N: usize>(&self, squares: [Quadrants; N], claim: &mut Claim) -> Result<[NodeId; N], Full> {
-        let (mut words, mut ids) = ([[0; 2]; N], [NodeId::EMPTY; N]);
-        words.iter_mut().zip(squares).for_each(|(words, quadrants)| *words = packed(quadrants));
-        ids.iter_mut().zip(self.branches.intern(words, &mut claim.branches)?).for_each(|(id, index)| id.0 = index);
-        Ok(ids)
+    pub fn share_branch(&self, quadrants: Quadrants, claim: &mut Claim) -> Result<NodeId, Full> {
+        self.branches.intern(&packed(quadrants), &mut claim.branches).map(NodeId)
+    }
+
+    /// The same for many squares, which is much faster for each.
+    #[inline(always)]
+    pub fn join_all(&self, squares: &[Quadrants], ids: &mut Vec<NodeId>, claim: &mut Claim) -> Result<(), Full> {
+        ids.clear();
+        ids.extend(squares.iter().map(|&square| NodeId(self.branches.first_guess(&packed(square)))));
+        // No load in these loops hangs on another, and there are no branches, so their waits for memory overlap.
+        for _ in 0..2 {
+            ids.iter_mut()
+                .zip(squares)
+                .for_each(|(id, &square)| id.0 = self.branches.better_guess(id.0, &packed(square)));
+        }
+        for (id, &square) in ids.iter_mut().zip(squares) {
+            if self.quadrants(*id) != square {
+                *id = self.share_branch(square, claim)?;
+            }
+        }
+        Ok(())
     }
 
     pub fn add_leaf(&mut self, leaf: &Leaf) -> NodeId {
@@ -146,7 +159,7 @@ impl Store {
     }
 
     pub fn join(&mut self, quadrants: Quadrants) -> NodeId {
-        self.growing(|store, claim| store.join_all([quadrants], claim))[0]
+        self.growing(|store, claim| store.share_branch(quadrants, claim))
     }
 
     fn growing<T>(&mut self, add: impl Fn(&Self, &mut Claim) -> Result<T, Full>) -> T {

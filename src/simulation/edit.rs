@@ -13,7 +13,7 @@ use crate::db::Transaction;
 use crate::db::query::guard::Scope;
 use crate::db::tables::{CellsTable, INTEGERS, Stats, cells};
 use crate::geometry::{CellSet, Rect};
-use crate::pattern::{BoardRule, Capacity, Cells};
+use crate::pattern::{BoardRule, Capacity};
 use crate::rule::{Rule, RuleSpec};
 use crate::step::{Program, Step};
 
@@ -22,6 +22,8 @@ pub enum Edit {
     Paint {
         cells: CellSet,
         alive: bool,
+        /// Else the column's default.
+        state: Option<u8>,
         continues: bool,
     },
     /// Empties a rectangle, if there is one, and then adds a piece, with its rule if it needs another.
@@ -65,17 +67,23 @@ impl Edit {
                 cells::erase(tx, &mut state.board, cells)?;
                 return Ok(cells.bounds().map_or(Changed::Board, Changed::Window));
             }
-            Edit::Paint { cells, .. } => {
-                Piece::new(cells.clone().into(), None).place(tx, state)?;
+            Edit::Paint { cells, state: chosen, .. } => {
+                let column = chosen.and(state.states()).map(|column| column.name.clone());
+                let layers =
+                    cells.iter().map(|cell| (cell, chosen.filter(|_| column.is_some()).unwrap_or(1))).collect();
+                cells::erase(tx, &mut state.board, cells)?;
+                cells::add_as(tx, &mut state.board, &layers, column.as_deref())?;
+                state.check_states(tx)?;
                 return Ok(cells.bounds().map_or(Changed::Board, Changed::Window));
             }
             Edit::Place { piece, erased } => {
-                piece.rule.into_iter().for_each(|rule| state.set_rule(rule));
+                piece.rule.clone().into_iter().for_each(|rule| state.set_rule(rule));
                 state.fit_states(tx, &before)?;
                 erased.iter().try_for_each(|&erased| cells::erase_where(tx, &mut state.board, erased, "true"))?;
                 piece.place(tx, state)?;
+                state.check_states(tx)?;
                 if let (None, Some(window)) =
-                    (piece.rule, [*erased, piece.layers.bounds()].into_iter().flatten().reduce(Rect::union))
+                    (&piece.rule, [*erased, piece.layers.bounds()].into_iter().flatten().reduce(Rect::union))
                 {
                     return Ok(Changed::Window(window));
                 }
@@ -85,7 +93,7 @@ impl Edit {
             }
             Edit::Rule(RuleSpec { rule, topology }) => {
                 state.board.topology = topology.unwrap_or(before.board.topology);
-                choose_rule(tx, state, *rule)?;
+                choose_rule(tx, state, rule.clone())?;
                 state.fit_states(tx, &before)?;
             }
             Edit::Step(step) => {
@@ -112,6 +120,8 @@ fn replace(tx: &Transaction, state: &mut State, loaded: &Loaded) -> Result<Chang
     // Going back to the pattern's own generation would delete a timeline that is meant to be kept.
     let (before, is_kept) = (state.board.clone(), tx.file_name.is_some() || state.board.is_recording);
     state.board.generation = if is_kept { before.generation } else { loaded.pattern.generation };
+    // A flashing background must stay as the pattern has it.
+    state.board.generation += u64::from(loaded.rule().flashes()) & (state.board.generation ^ loaded.pattern.generation);
     load(tx, state, loaded)?;
     state.install(tx, Some(&before))?;
     Ok(if is_kept { Changed::Board } else { Changed::Everything })
@@ -147,18 +157,18 @@ pub fn choose_step(tx: &Transaction, state: &mut State, step: &Step, before: &St
 
 /// Columns change first, because DuckDB cannot alter a table from which the same transaction has deleted.
 pub fn load(tx: &Transaction, state: &mut State, loaded: &Loaded) -> Result<()> {
-    let (pattern, had_fading_cells) = (&loaded.pattern, state.has_fading_cells());
-    if let BoardRule::Known(rule) = pattern.rule {
-        state.set_rule(rule);
+    let (pattern, had_stock_states) = (&loaded.pattern, state.has_stock_states());
+    if let BoardRule::Known(rule) = &pattern.rule {
+        state.set_rule(rule.clone());
     }
     state.notes = Arc::new(pattern.notes.clone());
     state.has_imported_columns |= state.board.extras.is_empty() && loaded.table.is_some();
-    let (has_fading_cells, board) = (state.has_fading_cells(), &mut state.board);
+    let (has_stock_states, board) = (state.has_stock_states(), &mut state.board);
     (board.topology, board.seed, board.stats) = (pattern.topology, loaded.seed.or(board.seed), Stats::default());
-    let has_states = matches!(&pattern.cells, Cells::Layers(layers) if layers.highest() > 1);
+    let has_states = pattern.cells.highest() > 1;
     match board.extra("state").cloned() {
-        _ if has_fading_cells || has_states => cells::add_state_column(tx, board)?,
-        Some(states) if had_fading_cells => cells::drop_column(tx, board, &states)?,
+        _ if has_stock_states || has_states => cells::add_state_column(tx, board)?,
+        Some(states) if had_stock_states => cells::drop_column(tx, board, &states)?,
         _ => {}
     }
     cells::add_columns(tx, board, loaded.table.as_ref().map_or(&[], |table| &table.extras))?;

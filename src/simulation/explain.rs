@@ -14,7 +14,8 @@ pub type Explanation = Vec<(&'static str, String)>;
 /// With `is_timed` it runs a generation, and keeps nothing of it.
 pub fn explain(db: &Connection, state: &State, program: &Program, is_timed: bool) -> Result<Explanation> {
     let rule = match state.proved_rule() {
-        Ok(rule) => match NAMED_RULES.iter().find(|named| named.1 == rule.to_string()) {
+        Ok(rule) if rule.is_nameless() => format!("this is a rule of {} states, which has no name", rule.states()),
+        Ok(rule) => match NAMED_RULES.iter().find(|named| named.1 == rule.to_string() && named.0 != named.1) {
             Some((name, ..)) => format!("this is {name}, {rule}"),
             None => format!("this is {rule}"),
         },

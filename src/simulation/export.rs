@@ -51,8 +51,8 @@ impl fmt::Display for Summary {
 impl Export<'_> {
     pub fn summary(&self) -> Summary {
         let of = |pattern: &Pattern, population, bounds, seed| {
-            let Pattern { generation, rule, topology, .. } = *pattern;
-            Summary { generation, population, bounds, rule, topology, seed }
+            let Pattern { generation, ref rule, topology, .. } = *pattern;
+            Summary { generation, population, bounds, rule: rule.clone(), topology, seed }
         };
         match self {
             Export::Pattern(pattern, seed) => of(pattern, pattern.cells.population(), pattern.cells.bounds(), *seed),
@@ -73,7 +73,10 @@ impl Export<'_> {
     pub fn picture<T>(&mut self, draw: impl FnOnce(&Pattern, &Palette) -> T) -> Result<T> {
         Ok(match self {
             Export::Table(simulation) => simulation.picture().map(|(pattern, palette)| draw(&pattern, &palette))?,
-            Export::Pattern(pattern, _) => draw(pattern, &Palette::Kinds),
+            Export::Pattern(pattern, _) => match &pattern.rule {
+                BoardRule::Known(rule) => draw(pattern, &Palette::of_states(rule)),
+                BoardRule::Custom => draw(pattern, &Palette::Kinds),
+            },
             Export::Plot(plot) => draw(&Pattern::of(Cells::Layers(plot.layers.clone())), &plot.palette),
         })
     }

@@ -36,6 +36,8 @@ use crate::{lexer, native};
 const COMMIT_INTERVAL: Duration = Duration::from_millis(400);
 /// The same in memory, where only the progress bar is waiting. Each batch has to be planned.
 const PROGRESS_INTERVAL: Duration = Duration::from_secs(1);
+/// In generations, each of which takes 35 bytes of `stats`.
+const MOST_RUN_IN_MEMORY: u64 = 10_000_000;
 
 /// Is told of each further number of generations that are done.
 pub type Progress<'a> = &'a mut dyn FnMut(u64);
@@ -173,16 +175,28 @@ impl Simulation {
     /// With its cells by colour.
     pub fn picture(&mut self) -> Result<(Pattern, Palette)> {
         if self.state.is_held() {
-            return Ok((self.pattern()?, Palette::Kinds));
+            return Ok((self.pattern_for_engines()?, self.state.palette()));
         }
         let (layers, palette) = self.read(|db, state| cells::read_coloured(db, &state.board, "true"))?;
         Ok((self.state.pattern(Cells::Layers(layers)), palette))
     }
 
+    /// As a file keeps it: by the column `state`.
     pub fn pattern(&mut self) -> Result<Pattern> {
+        if self.state.states() != self.board().state_column() {
+            self.store()?;
+        }
         self.read(|db, state| match &state.held {
             Some(cells) => Ok(state.pattern(Cells::clone(cells))),
             None => Ok(state.pattern(Cells::Layers(cells::read(db, &state.board, "true")?))),
+        })
+    }
+
+    /// By the states of the step's rule, whichever column has them.
+    pub fn pattern_for_engines(&mut self) -> Result<Pattern> {
+        self.read(|db, state| {
+            let cells = state.held.as_deref().cloned().map_or_else(|| state.read_states(db).map(Cells::Layers), Ok);
+            cells.map(|cells| state.pattern(cells))
         })
     }
 
@@ -311,7 +325,12 @@ impl Simulation {
     pub fn advance(&mut self, generations: u64, progress: Progress) -> Result<()> {
         let (interval, mut left) = (if self.file.is_some() { COMMIT_INTERVAL } else { PROGRESS_INTERVAL }, generations);
         while left > 0 {
-            let done = self.advance_within(left, interval, left < generations)?;
+            let room = if self.file.is_some() { left } else { MOST_RUN_IN_MEMORY - (generations - left) };
+            ensure!(
+                room > 0,
+                "in memory, a run keeps `stats` for at most 10 million generations; `jump` and --db go further"
+            );
+            let done = self.advance_within(left.min(room), interval, left < generations)?;
             left -= done;
             progress(done);
         }
@@ -342,10 +361,10 @@ impl Simulation {
     }
 
     /// Advances by the native engines, and replaces `cells` in one transaction.
-    pub fn jump(&mut self, generations: u64, progress: Progress) -> Result<()> {
+    pub fn jump(&mut self, generations: u64, options: &native::Options, progress: Progress) -> Result<()> {
         self.claim()?;
         let cancel = self.cancel().clone();
-        let engine = &mut |pattern| native::jump(pattern, generations, &Default::default(), &cancel, progress);
+        let engine = &mut |pattern| native::jump(pattern, generations, options, &cancel, progress);
         self.change(self.run_cause(), false, |tx, state| travel::jump(tx, state, engine).map(|()| Changed::Board))
             .map(drop)
     }
@@ -376,8 +395,12 @@ impl Simulation {
         work: impl FnOnce(&mut NativeRun, &mut State, &Cancel) -> Result<()>,
     ) -> Result<()> {
         self.drop_spare_columns()?;
-        let (cells, mut state) = (Arc::clone(&self.snapshot()?.cells), self.state.clone());
+        let (mut cells, mut state) = (Arc::clone(&self.snapshot()?.cells), self.state.clone());
         let run = self.native.take().filter(|run| run.has(&state, &cells));
+        // A snapshot of the table has colours, which need not be the states.
+        if run.is_none() && !state.is_held() && state.states().is_some() {
+            cells = Arc::new(self.pattern_for_engines()?.cells);
+        }
         let mut run = run.map_or_else(|| NativeRun::new(&state, &cells), Ok)?;
         work(&mut run, &mut state, self.cancel())?;
         (self.state, self.native) = (state, Some(run));
@@ -438,7 +461,7 @@ impl Simulation {
         let (now, can_jump) = (self.board().generation, self.check_handover().is_ok());
         match (travel, &self.undo) {
             (Travel::To(goal), _) if goal > now && can_jump && self.file.is_some() => {
-                return self.jump(goal - now, progress);
+                return self.jump(goal - now, &Default::default(), progress);
             }
             (Travel::To(goal), _) if goal > now && can_jump => {
                 return self.natively(false, |run, state, cancel| run.advance(state, goal - now, 0, cancel, progress));

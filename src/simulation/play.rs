@@ -36,7 +36,10 @@ impl Handover {
         if is_new_run || speed != self.speed {
             *self = Handover { speed, ..Handover::default() };
         }
-        let hoped = SQL_CELLS_PER_SECOND * if state.step.stock() == Some(Stock::Bitwise) { 32.0 } else { 1.0 };
+        let hoped = match state.step.stock() {
+            Some(Stock::Bitwise) => 32.0 * SQL_CELLS_PER_SECOND,
+            _ => SQL_CELLS_PER_SECOND / state.board.rule.range().pow(2) as f64,
+        };
         // The board must have shrunk clearly before it moves back, or it would go to and fro.
         let capacity = self.measured.map_or(hoped, |measured| 0.7 * measured);
         state.check_storable().is_ok() && speed as f64 * (state.population() as f64 + OVERHEAD_CELLS) <= capacity
@@ -57,6 +60,7 @@ pub struct NativeRun {
     world: (Rule, Topology),
     /// What they last gave.
     cells: Arc<Cells>,
+    generation: u64,
     /// The generations in a frame. HashLife likes a power of two.
     stride: u64,
     quickest_frame: Duration,
@@ -65,14 +69,22 @@ pub struct NativeRun {
 impl NativeRun {
     pub fn new(state: &State, cells: &Arc<Cells>) -> Result<NativeRun> {
         let world = (state.check_rule("a native engine")?, state.board.topology);
-        let universe = Universe::new(Cells::clone(cells), (&world.0, world.1), &Default::default())?;
-        Ok(NativeRun { universe, world, cells: Arc::clone(cells), stride: 1, quickest_frame: Duration::MAX })
+        let universe = Universe::new(state.pattern(Cells::clone(cells)), &Default::default(), 0)?;
+        Ok(NativeRun {
+            universe,
+            world,
+            cells: Arc::clone(cells),
+            generation: state.board.generation,
+            stride: 1,
+            quickest_frame: Duration::MAX,
+        })
     }
 
     /// Whether they still have the board.
     pub fn has(&self, state: &State, cells: &Arc<Cells>) -> bool {
         Arc::ptr_eq(&self.cells, cells)
-            && (state.proved_rule(), state.board.topology) == (Ok(self.world.0), self.world.1)
+            && (state.proved_rule().as_ref(), state.board.topology) == (Ok(&self.world.0), self.world.1)
+            && state.board.generation == self.generation
     }
 
     /// Advances `state`, and the engines with it, as part of a run that should go on for `beyond` more generations.
@@ -87,7 +99,7 @@ impl NativeRun {
         let generation = native::later(state.board.generation, generations)?;
         self.universe.advance(generations, beyond, cancel, progress)?;
         self.cells = Arc::new(self.universe.to_cells()?);
-        state.board.generation = generation;
+        (state.board.generation, self.generation) = (generation, generation);
         state.hold(Arc::clone(&self.cells));
         Ok(())
     }

@@ -35,20 +35,20 @@ impl Ruling {
             let start = Start { step: Some(StepRequest::Given(step.clone())), ..Start::default() };
             let mut simulation = Simulation::start(&start, Some(loaded), Purpose::Query, cancel)?;
             simulation.state().check_native(self.user)?;
-            simulation.pattern()
+            simulation.pattern_for_engines()
         };
-        let has_states = matches!(&loaded.pattern.cells, Cells::Layers(layers) if layers.highest() > 1);
+        let has_states = loaded.pattern.cells.highest() > 1;
         if has_states || loaded.table.is_some() || step.sets_up(&["cells", "board", "stats"]) {
             return started(loaded);
         }
         let (pattern, mut proved) = (loaded.pattern, self.proved.lock().unwrap_or_else(|held| held.into_inner()));
-        let key = (pattern.rule, pattern.topology);
-        if let Some(&(_, rule)) = proved.iter().find(|known| known.0 == key) {
-            return Ok(Pattern { rule, ..pattern });
+        let key = (pattern.rule.clone(), pattern.topology);
+        if let Some((_, rule)) = proved.iter().find(|known| known.0 == key) {
+            return Ok(Pattern { rule: rule.clone(), ..pattern });
         }
-        let empty = Pattern { rule: key.0, topology: key.1, ..Pattern::of(Cells::default()) };
+        let empty = Pattern { rule: key.0.clone(), topology: key.1, ..Pattern::of(Cells::default()) };
         let rule = started(Source::Pattern(Box::new(empty)).load(&Default::default(), cancel, notices)?)?.rule;
-        proved.push((key, rule));
+        proved.push((key, rule.clone()));
         Ok(Pattern { rule, ..pattern })
     }
 }

@@ -17,7 +17,7 @@ use crate::step::Step;
 pub fn after_statements(tx: &Transaction, state: &mut State, scope: Scope, sql: &str) -> Result<()> {
     state.has_imported_columns = false;
     if scope == Scope::Cells {
-        return cells::settle(tx, &mut state.board);
+        return cells::settle(tx, &mut state.board).and_then(|()| state.check_states(tx));
     }
     state.may_have_column_comments |= lexer::mentions(sql, &["COMMENT"]);
     let (before, catalog) = (state.clone(), Catalog::read(tx)?);
@@ -33,7 +33,8 @@ pub fn after_statements(tx: &Transaction, state: &mut State, scope: Scope, sql: 
     }
     state.fit_states(tx, &before)?;
     cells::settle(tx, &mut state.board)?;
-    state.install(tx, Some(&before.board))
+    state.install(tx, Some(&before.board))?;
+    state.check_states(tx)
 }
 
 /// On opening a file, and after another process has written to it.
@@ -43,7 +44,7 @@ pub fn after_others(tx: &Transaction, state: &mut State) -> Result<()> {
     state.board.is_recording = catalog.has_table("history");
     (state.may_have_column_comments, state.has_imported_columns) = (true, false);
     adopt(tx, state, &catalog)?;
-    if state.has_fading_cells() {
+    if state.has_stock_states() {
         cells::add_state_column(tx, &mut state.board)?;
     }
     cells::settle(tx, &mut state.board)?;
@@ -61,7 +62,11 @@ pub fn timeline(tx: &Transaction, state: &mut State) -> Result<()> {
 }
 
 pub fn restore_deltas(tx: &Transaction, state: &mut State) -> Result<()> {
-    if std::mem::replace(&mut state.board.has_stock_deltas, true) { Ok(()) } else { deltas::reset(tx) }
+    if std::mem::replace(&mut state.board.has_stock_deltas, true) {
+        Ok(())
+    } else {
+        deltas::reset(tx, &state.board.rule)
+    }
 }
 
 /// Takes on all that the tables say, but for the cells. Says whether board.rule is anything but `custom`.
@@ -70,14 +75,20 @@ fn adopt(tx: &Transaction, state: &mut State, catalog: &Catalog) -> Result<bool>
     state.writes += 1;
     let board = &mut state.board;
     board.extras = catalog::check_columns(tx, catalog)?;
-    board.has_stock_deltas = deltas::settle(tx)?;
     let least = if state.may_have_column_comments { CellsTable::Adorned } else { CellsTable::Plain };
     board.cells_table = catalog.cells_table().max(least);
     state.tables_with_checks = catalog.tables_with_checks();
 
     let record = record::read(tx)?;
     (board.generation, board.topology, board.seed) = (record.generation, record.topology, record.seed);
-    state.set_rule(record.rule);
+    // Whoever names another rule, and leaves `deltas` alone, means that rule's.
+    let (found, own) = (deltas::settle(tx)?, record.rule.deltas());
+    let are_outdated = found != own && record.rule_text != BoardRule::CUSTOM && found == board.rule.deltas();
+    board.has_stock_deltas = found == own || are_outdated;
+    if are_outdated {
+        deltas::reset(tx, &record.rule)?;
+    }
+    state.set_rule(record.rule.clone());
     match &record.custom_step {
         Some((_, query)) if query == state.step.text() => {}
         Some((name, query)) => (state.step, state.is_step_withheld) = (Step::new(name, query), true),

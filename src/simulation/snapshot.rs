@@ -20,7 +20,7 @@ pub struct Snapshot {
     pub palette: Palette,
     /// The whole rows, where `cells` does not say it all.
     rows: Option<Rows>,
-    /// Unless they are the usual eight.
+    /// Unless they are the rule's own.
     deltas: Option<Rows>,
 }
 
@@ -33,7 +33,7 @@ impl Snapshot {
         state.held.clone().map(|cells| Snapshot {
             state: state.clone(),
             cells,
-            palette: Palette::Kinds,
+            palette: state.palette(),
             rows: None,
             deltas: None,
         })
@@ -53,7 +53,9 @@ impl Snapshot {
 
     /// The board now, which differs from this one only by the cells in `window`.
     pub(super) fn patched(&self, db: &Connection, state: &State, window: Rect) -> Result<Snapshot> {
-        let (Cells::Layers(layers), Some(_)) = (&*self.cells, state.board.palette()) else {
+        // A board that the engines held has no rows to patch.
+        let is_whole = self.rows.is_some() || state.board.extras.is_empty();
+        let (Cells::Layers(layers), Some(_), true) = (&*self.cells, state.board.palette(), is_whole) else {
             return Self::take(db, state);
         };
         let patch = Self::of_rows(db, state, &cells::within(window))?;
@@ -80,7 +82,7 @@ impl Snapshot {
 
     /// Whether going from one to the other would change nothing.
     pub(super) fn is_like(&self, other: &Snapshot) -> bool {
-        let facts = |board: &Board| (board.generation, board.rule, board.topology, board.stats);
+        let facts = |board: &Board| (board.generation, board.rule.clone(), board.topology, board.stats);
         let listed = || [self, other].map(|snapshot| snapshot.cells.layers(Capacity::Table).ok());
         (facts(&self.state.board), &self.rows, &self.deltas) == (facts(&other.state.board), &other.rows, &other.deltas)
             && (Arc::ptr_eq(&self.cells, &other.cells)
@@ -90,9 +92,9 @@ impl Snapshot {
     /// Brings back the cells, the deltas, the generation, the rule and the edges, but not the step or the timeline.
     pub(super) fn restore(&self, tx: &Transaction, state: &mut State) -> Result<()> {
         let (before, then) = (state.board.clone(), &self.state);
-        state.set_rule(then.board.rule);
+        state.set_rule(then.board.rule.clone());
         (state.notes, state.has_imported_columns) = (Arc::clone(&then.notes), then.has_imported_columns);
-        let (is_stock, has_fading_cells) = (state.step.stock().is_some(), state.has_fading_cells());
+        let (is_stock, has_stock_states) = (state.step.stock().is_some(), state.has_stock_states());
         let is_same_step = !state.step.differs_from(&then.step);
         let board = &mut state.board;
         (board.generation, board.topology, board.seed) = (then.board.generation, then.board.topology, then.board.seed);
@@ -103,7 +105,7 @@ impl Snapshot {
         {
             cells::drop_column(tx, board, column)?;
         }
-        if has_fading_cells {
+        if has_stock_states {
             cells::add_state_column(tx, board)?;
         }
         cells::add_columns(tx, board, &then.board.extras)?;
@@ -115,7 +117,9 @@ impl Snapshot {
                 state.hold(Arc::clone(&self.cells));
                 Ok(())
             }
-            None => self.cells.layers(Capacity::Table).and_then(|layers| cells::add(tx, &mut state.board, &layers)),
+            None => self.cells.layers(Capacity::Table).and_then(|layers| {
+                cells::add_as(tx, &mut state.board, &layers, then.states().map(|column| &*column.name))
+            }),
         };
         refilled.context("the earlier cells do not fit the table")?;
         state.board.stats = then.board.stats;

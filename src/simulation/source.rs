@@ -39,7 +39,8 @@ pub struct Loaded {
 impl Source {
     /// Reads the pattern. What the user should know about it goes into `notices`.
     pub fn load(self, overrides: &Overrides, cancel: &Cancel, notices: &mut Vec<String>) -> Result<Loaded> {
-        let capacity = overrides.capacity;
+        let (capacity, file) =
+            (overrides.capacity, if let Source::Named(path) = &self { Some(path.clone()) } else { None });
         let (name, seed, contents) = match self {
             Source::Named(path) => (path.display().to_string(), None, pattern::read(&path, capacity)?),
             Source::Text { name, text } => {
@@ -61,6 +62,7 @@ impl Source {
                 }
             };
             let states_rule = draft.rule.is_some();
+            let draft = file.iter().fold(draft, |draft, path| draft.beside(path));
             anyhow::Ok(Loaded { pattern: draft.resolve(overrides, notices)?, seed, states_rule, table })
         };
         resolve().context(name)
@@ -69,7 +71,7 @@ impl Source {
 
 impl Loaded {
     pub fn rule(&self) -> Rule {
-        if let BoardRule::Known(rule) = self.pattern.rule { rule } else { Rule::life() }
+        if let BoardRule::Known(rule) = &self.pattern.rule { rule.clone() } else { Rule::life() }
     }
 
     /// Fails unless a native engine, which `user` names, would do to the pattern what a stock step does. Returns notices.

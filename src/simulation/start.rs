@@ -10,7 +10,7 @@ use super::state::State;
 use super::{edit, settle, travel};
 use crate::cancel::Cancel;
 use crate::db::sql::sql_file;
-use crate::db::tables::timeline;
+use crate::db::tables::{Board, macros, timeline};
 use crate::db::{BoardFile, Connection, Transaction};
 use crate::geometry::Size;
 use crate::pattern::{Folders, Format, Overrides, Pattern};
@@ -68,7 +68,9 @@ impl Start {
     pub fn load(&mut self, cancel: &Cancel, notices: &mut Vec<String>) -> Result<Option<Loaded>> {
         let custom_step = self.given_step().is_some_and(|step| step.stock().is_none());
         let source = (!self.resumes()).then(|| self.source.take().unwrap_or(Source::Empty));
-        source.map(|source| source.load(&Overrides { custom_step, ..self.overrides }, cancel, notices)).transpose()
+        source
+            .map(|source| source.load(&Overrides { custom_step, ..self.overrides.clone() }, cancel, notices))
+            .transpose()
     }
 
     pub(super) fn open(&self, loaded: Option<&Loaded>, purpose: Purpose, cancel: &Cancel) -> Result<Started> {
@@ -101,7 +103,8 @@ impl Start {
         tx.run(sql_file!("schema.sql"))?;
         (state.board.generation, state.board.seed) = (loaded.pattern.generation, self.seed);
         edit::load(tx, state, loaded)?;
-        state.install(tx, None)?;
+        tx.run(&macros::for_topology(Board::default().topology))?;
+        state.install(tx, Some(&Board::default()))?;
         // Before the step's set-up, which may look at all of this.
         state.rewrite_timeline(tx, 0, None)
     }
@@ -116,7 +119,7 @@ impl Start {
             // An edit to an embedded step is custom too, and may have brought set-up statements.
             None => Some(state.step.clone()).filter(|step| !state.is_step_withheld && step.stock().is_none()),
         };
-        let Overrides { rule, board, wrap, .. } = self.overrides;
+        let Overrides { rule, board, wrap, .. } = self.overrides.clone();
         let is_overridden = is_resumed && (rule.is_some() || board.is_some() || wrap || self.seed.is_some());
         let starts_recording = self.record && !state.board.is_recording;
         if step.is_none() && !is_overridden && !starts_recording {
@@ -133,7 +136,7 @@ impl Start {
         }
         match (&step, rule.filter(|_| is_resumed)) {
             (Some(step), rule) => {
-                state.board.rule = rule.unwrap_or(before.board.rule);
+                state.board.rule = rule.unwrap_or(before.board.rule.clone());
                 edit::choose_step(tx, state, step, &before)?;
             }
             (None, rule) => {

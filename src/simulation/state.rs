@@ -6,10 +6,12 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 
 use crate::db::tables::record::{self, Record};
 use crate::db::tables::timeline::{self, Stretch};
-use crate::db::tables::{Board, Stats, cells, macros};
-use crate::db::{Column, Transaction};
+use crate::db::tables::{Board, Stats, cells, deltas, macros};
+use crate::db::{Column, Connection, Transaction};
+use crate::geometry::Layers;
 use crate::pattern::{BoardRule, Capacity, Cells, Notes, Pattern};
-use crate::rule::Rule;
+use crate::picture::Palette;
+use crate::rule::{self, Rule};
 use crate::step::{Program, Step, Stock};
 
 /// A tree of more cells than this is not expanded unless it has to be.
@@ -22,6 +24,8 @@ pub struct State {
     pub notes: Arc<Notes>,
     /// The cells, while the engines hold them. `cells` and the timeline are then behind.
     pub(super) held: Option<Arc<Cells>>,
+    /// The rule that the macros and views are for.
+    pub(super) installed: Option<Rule>,
     /// A custom step's rule, or why it has none. It is learnt after the commit, so snapshots share it.
     pub(super) proof: Arc<OnceLock<Result<Rule, String>>>,
     /// Only memory has tables or views that the user's statements have made or filled.
@@ -51,9 +55,9 @@ impl State {
     /// The rule that the step is known to compute, or else why it has none, in words that follow "it".
     pub(super) fn proved_rule(&self) -> Result<Rule, &str> {
         match self.proof.get() {
-            _ if self.is_stock() => Ok(self.board.rule),
+            _ if self.is_stock() => Ok(self.board.rule.clone()),
             _ if self.is_step_withheld => Err("came out of a file, and is looked at only with --step stored"),
-            Some(proof) => proof.as_ref().copied().map_err(String::as_str),
+            Some(proof) => proof.as_ref().cloned().map_err(String::as_str),
             None => Err("has not been examined"),
         }
     }
@@ -92,7 +96,7 @@ impl State {
         let stats = Stats { population: cells.population().try_into().unwrap_or(u64::MAX), bounds: cells.bounds() };
         let is_large =
             (matches!(cells, Cells::Tree(_)) && stats.population > HELD_CELLS) || self.board.check_fits(stats).is_err();
-        is_large && tx.file_name.is_none() && self.check_native("holding").is_ok() && self.board.extras.is_empty()
+        is_large && tx.file_name.is_none() && self.check_native("holding").is_ok() && self.has_only_states()
     }
 
     /// Fails, with the reason, if the table cannot hold the board.
@@ -107,9 +111,7 @@ impl State {
         let Some(held) = self.held.clone() else { return Ok(()) };
         self.check_storable()?;
         self.held = None;
-        let board = &mut self.board;
-        cells::clear(tx, board)?;
-        cells::add(tx, board, &*held.layers(Capacity::Table)?)?;
+        self.write_states(tx, &*held.layers(Capacity::Table)?)?;
         self.rewrite_timeline(tx, self.board.generation, None)
     }
 
@@ -132,15 +134,52 @@ impl State {
         ensure!(!self.board.is_recording, "{user} skips generations, but this board records each one; use `run`");
         let rule = self.check_rule(user)?;
         self.step.check_computes(&self.board.rule)?;
-        ensure!(
-            rule.is_two_state(),
-            "{user} knows only two states, and the rule {rule} has more; `run` steps it in SQL"
-        );
-        let spare = self.spare_columns();
-        let Some(Column { name, .. }) = self.board.extras.iter().find(|column| !spare.contains(column)) else {
+        let (spare, states) = (self.spare_columns(), self.states_under(&rule));
+        let is_lost = |column: &&Column| !spare.contains(column) && Some(*column) != states;
+        let Some(Column { name, .. }) = self.board.extras.iter().find(is_lost) else {
             return Ok(());
         };
-        bail!("{user} knows only x and y, and would lose the column `{name}`")
+        bail!("{user} knows only places and states, and would lose the column `{name}`")
+    }
+
+    fn states_under(&self, rule: &Rule) -> Option<&Column> {
+        self.board.state_column().or(self.board.kind_column()).filter(|_| rule.has_states())
+    }
+
+    /// The column that holds the states of the step's rule.
+    pub(super) fn states(&self) -> Option<&Column> {
+        self.states_under(&self.proved_rule().ok()?)
+    }
+
+    /// Whether the engines' cells say all that the table's rows do.
+    pub(super) fn has_only_states(&self) -> bool {
+        self.board.extras.iter().all(|column| Some(column) == self.states())
+    }
+
+    /// The table's cells as the engines take them.
+    pub(super) fn read_states(&self, db: &Connection) -> Result<Layers> {
+        cells::read_by(db, self.states(), "true")
+    }
+
+    /// Fills the table with the engines' cells.
+    pub(super) fn write_states(&mut self, tx: &Transaction, layers: &Layers) -> Result<()> {
+        let column = self.states().map(|column| column.name.clone());
+        cells::clear(tx, &mut self.board)?;
+        cells::add_as(tx, &mut self.board, layers, column.as_deref())
+    }
+
+    /// After cells were written by hand. A stock step refuses states that its rule lacks, and a proof is void.
+    pub(super) fn check_states(&mut self, tx: &Transaction) -> Result<()> {
+        let (Ok(rule), Some(column)) = (self.proved_rule(), self.states()) else { return Ok(()) };
+        if cells::has_stray_state(tx, column, rule.states())? {
+            ensure!(!self.is_stock(), "under {rule} a state must be from 1 to {}", rule.states() - 1);
+            self.proof = Arc::default();
+        }
+        Ok(())
+    }
+
+    pub(super) fn palette(&self) -> Palette {
+        self.board.palette().unwrap_or_default()
     }
 
     /// A file's columns that the step has no use for. Those that may tell dead cells from live ones are never spare.
@@ -198,8 +237,8 @@ impl State {
         self.board.rule = rule;
     }
 
-    pub(super) fn has_fading_cells(&self) -> bool {
-        self.step.stock() == Some(Stock::Generations)
+    pub(super) fn has_stock_states(&self) -> bool {
+        self.step.stock().is_some_and(Stock::keeps_states)
     }
 
     /// Whether a program that was compiled for one state holds for the other.
@@ -212,19 +251,29 @@ impl State {
     pub(super) fn record(&self) -> Record {
         let custom_step =
             self.step.stock().is_none().then(|| (self.step.name().to_string(), self.step.text().to_string()));
-        let Board { generation, topology, seed, rule, .. } = self.board;
+        let Board { generation, topology, seed, rule, .. } = self.board.clone();
         let rule_text = if self.is_stock() { rule.to_string() } else { BoardRule::CUSTOM.to_string() };
         Record { generation, topology, seed, rule, rule_text, custom_step }
     }
 
-    /// Brings the macros and the `board` table into line with this state. Without `before`, there are no macros yet.
+    /// Brings the macros and the `board` table into line with this state. `before` is what the tables were for.
     pub(super) fn install(&mut self, tx: &Transaction, before: Option<&Board>) -> Result<()> {
         self.proof = Arc::default();
         if before.is_none_or(|before| before.topology != self.board.topology) {
             tx.run(&macros::for_topology(self.board.topology))?;
         }
-        if before.is_none_or(|before| before.rule != self.board.rule) {
-            tx.run(&macros::for_rule(self.board.rule))?;
+        let rule = &self.board.rule;
+        rule.check_board(self.board.topology)?;
+        rule::keep(rule);
+        if self.installed.as_ref() != Some(rule) {
+            let earlier = self.installed.replace(rule.clone());
+            tx.run(&(earlier.as_ref().map_or("", macros::without_rule).to_string() + &macros::for_rule(rule)))?;
+        }
+        if let Some(before) = before.filter(|before| before.rule != *rule) {
+            record::keep_rule_file(tx, rule, &before.rule)?;
+            if self.board.has_stock_deltas && before.rule.deltas() != rule.deltas() {
+                deltas::reset(tx, rule)?;
+            }
         }
         if !self.is_held() {
             self.board.check_fits(self.board.stats)?;
@@ -239,10 +288,10 @@ impl State {
     /// After a change of rule or step: adds the column `state`, or removes the states that are no more.
     pub(super) fn fit_states(&mut self, tx: &Transaction, before: &State) -> Result<()> {
         let has_new_rule = self.board.rule != before.board.rule;
-        if self.has_fading_cells() {
+        if self.has_stock_states() {
             cells::add_state_column(tx, &mut self.board)?;
         }
-        let is_fitted = has_new_rule && (self.has_fading_cells() || before.has_fading_cells());
+        let is_fitted = has_new_rule && (self.has_stock_states() || before.has_stock_states());
         if is_fitted && self.board.state_column().is_some() { cells::fit_states(tx, &mut self.board) } else { Ok(()) }
     }
 

@@ -10,7 +10,6 @@ use super::snapshot::Snapshot;
 use super::state::State;
 use super::undo::{Cause, Detour, Moment, Route};
 use crate::db::Transaction;
-use crate::db::tables::cells;
 use crate::db::tables::timeline::Stretch;
 use crate::pattern::{Capacity, Cells, Pattern};
 
@@ -82,7 +81,7 @@ impl Gap<'_> {
         if (step, *writes) != (&self.kept.state.step, self.kept.state.writes) {
             state.proof = Default::default();
         }
-        if !self.is_sql_only && state.check_native("replay").is_ok() && state.board.extras.is_empty() {
+        if !self.is_sql_only && state.check_native("replay").is_ok() && state.has_only_states() {
             let mut run = NativeRun::new(&state, &self.kept.cells)?;
             return goals.iter().try_for_each(|goal| {
                 let generations = goal - state.board.generation;
@@ -99,7 +98,11 @@ impl Gap<'_> {
         state.rewrite_timeline(tx, self.kept.generation(), None)?;
         let mut program = state.compile(tx)?;
         let analysis = program.analysis(tx, &state.board)?;
-        ensure!(analysis.obstacle.is_none() && (!analysis.uses_users_objects || *writes == now.writes), refusal());
+        ensure!(
+            (analysis.obstacle.is_none() || step.stock().is_some())
+                && (!analysis.uses_users_objects || *writes == now.writes),
+            refusal()
+        );
         for goal in goals {
             while let left @ 1.. = goal - state.board.generation {
                 progress(program.advance(tx, &mut state.board, left, Duration::from_secs(1))?);
@@ -115,13 +118,9 @@ pub fn jump(tx: &Transaction, state: &mut State, engine: &mut dyn FnMut(Pattern)
     state.check_native("`jump`")?;
     state.store(tx)?;
     state.drop_spare_columns(tx)?;
-    let later = engine(state.pattern(Cells::Layers(cells::read(tx, &state.board, "true")?)))?;
-    let board = &mut state.board;
-    board.generation = later.generation;
-    let stored = later.cells.into_layers(Capacity::Table).and_then(|layers| {
-        cells::clear(tx, board)?;
-        cells::add(tx, board, &layers)
-    });
+    let later = engine(state.pattern(Cells::Layers(state.read_states(tx)?)))?;
+    state.board.generation = later.generation;
+    let stored = later.cells.into_layers(Capacity::Table).and_then(|layers| state.write_states(tx, &layers));
     stored.map_err(|error| {
         error.context(format!("generation {} does not fit the table, so the board is as it was", later.generation))
     })

@@ -31,6 +31,8 @@ pub struct Batch {
     pub most_cells: u64,
     /// How far outside the cells its coordinates may lie.
     pub margin: i64,
+    /// Whether its rows could multiply in each generation.
+    pub may_explode: bool,
 }
 
 impl Batch {
@@ -50,6 +52,7 @@ impl Batch {
             one_thread_cells: ONE_THREAD_ROWS,
             most_cells: BATCHED_CELLS,
             margin: 0,
+            may_explode: false,
         }
     }
 
@@ -66,7 +69,12 @@ impl Batch {
             columns = columns,
             count = count,
             step = step,
-            summary = summary
+            summary = summary,
+            next = if self.may_explode {
+                filled!("engine/batch/watched.sql", count = count, most = 8 * self.most_cells)
+            } else {
+                format!("SELECT generation + 1 AS generation FROM ducklife_run WHERE generation < {count} LIMIT 1")
+            }
         ))?;
 
         let last_alive: u64 =

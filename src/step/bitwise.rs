@@ -34,6 +34,7 @@ pub fn batch() -> Batch {
         one_thread_cells: 8 * ONE_THREAD_ROWS,
         most_cells: u64::MAX,
         margin: 128,
+        may_explode: false,
     }
 }
 
@@ -47,8 +48,9 @@ pub fn macros(step: &str, board: &Board) -> Result<String> {
     if !lexer::mentions(step, &["tile_fate", "tile_columns", "tile_row_part", "tile_seams"]) {
         return Ok(String::new());
     }
-    let Board { rule, topology, .. } = *board;
-    let counts = rule.totalistic().with_context(|| format!("tiles cannot compute {rule}, which is not totalistic"))?;
+    let Board { ref rule, topology, .. } = *board;
+    let counts = rule.life_like().filter(|rule| !rule.lives(0)).and_then(|rule| rule.totalistic());
+    let counts = counts.with_context(|| format!("tiles cannot compute {rule}, which is not totalistic, or has B0"))?;
     ensure!(
         matches!(topology.edges(), Edges::Dead | Edges::TORUS),
         "tiles know the plane, dead edges and the plain torus, but not a {topology}; leave out --step"

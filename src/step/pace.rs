@@ -32,6 +32,11 @@ impl Pace {
         ((time.as_secs_f64() / seconds) as u64).clamp(1, longest)
     }
 
+    /// The population after another batch like the last.
+    pub fn after_next(&self, population: u64) -> u64 {
+        (population as f64 * self.growth) as u64
+    }
+
     pub fn note(&mut self, generations: u64, took: Duration, before: u64, after: u64) {
         let [before, after] = [before, after].map(|population| population as f64 + OVERHEAD_CELLS);
         self.seconds_per_cell = took.as_secs_f64() / generations as f64 / before.midpoint(after);

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, bail, ensure};
 
 use super::analysis::{Analysis, analyse};
-use super::batch::{BATCHED_CELLS, Batch};
+use super::batch::{BATCHED_CELLS, Batch, ONE_THREAD_ROWS};
 use super::pace::Pace;
 use super::source::{Step, Stock};
 use super::{bitwise, locality, probe};
@@ -17,10 +17,12 @@ use crate::db::tables::{Board, CellsTable, INTEGERS, cells, macros, timeline};
 use crate::db::{Column, Connection, Transaction, each};
 use crate::geometry::Edges;
 use crate::lexer::{self, Statement};
+use crate::pattern::Capacity;
 use crate::rule::Rule;
 
 /// In generations. Each table that a transaction replaces slows the look-up of the next.
 const LONGEST_TRANSACTION: u64 = 32;
+const MOST_CELLS: u64 = Capacity::TABLE_CELLS;
 
 /// It holds for as long as only the cells and the generation change.
 pub struct Program {
@@ -54,24 +56,29 @@ impl Program {
                 (complete.clone(), checked(tx, written, &complete, board)?, OnceCell::new())
             }
             Some(stock) => {
-                let is_obeyed = stock == Stock::Life || board.has_stock_deltas;
+                let is_obeyed =
+                    matches!(stock, Stock::Life | Stock::Range | Stock::RangeGenerations) || board.has_stock_deltas;
                 ensure!(is_obeyed, "it assumes the eight usual neighbours, but `deltas` was edited");
                 check_nothing_dropped(Self::dropped_columns(step, board).first())?;
                 let macros = set_up.iter().filter(|statement| lexer::mentions(statement.text, &["MACRO"]));
                 macros.into_iter().try_for_each(|statement| tx.run(statement.text))?;
                 let query = format!("SELECT x, y{} FROM (\n{}\n)", each(&board.extras, Column::cast), written.text);
-                (written.text.to_string(), query, Analysis::default().into())
+                let obstacle = board.rule.flashes().then(|| "reads `board`, for the generation".to_string());
+                (written.text.to_string(), query, Analysis { obstacle, ..Analysis::default() }.into())
             }
         };
-        let batch =
-            if step.stock() == Some(Stock::Bitwise) { bitwise::batch() } else { Batch::of_cells(&query, board) };
+        let batch = match step.stock() {
+            Some(Stock::Bitwise) => bitwise::batch(),
+            Some(_) => Batch::of_cells(&query, board),
+            None => Batch { may_explode: true, ..Batch::of_cells(&query, board) },
+        };
         Ok(Program { step: step.clone(), complete, query, pace: Pace::new(batch.speed), batch, analysis })
     }
 
     /// The columns of `cells` that a stock step does not return.
     pub fn dropped_columns(step: &Step, board: &Board) -> Vec<Column> {
         let is_dropped =
-            |column: &&Column| step.stock().is_some_and(|stock| stock != Stock::Generations || !column.is("state"));
+            |column: &&Column| step.stock().is_some_and(|stock| !stock.keeps_states() || !column.is("state"));
         board.extras.iter().filter(is_dropped).cloned().collect()
     }
 
@@ -85,12 +92,13 @@ impl Program {
 
     /// The rule that the step computes on such a board, or why it has none, in words that follow "it".
     pub fn rule(&self, tx: &Transaction, board: &Board) -> Result<Rule> {
-        if let Some(Column { name, .. }) = board.extras.first() {
+        let states = board.kind_column();
+        if let Some(Column { name, .. }) = board.extras.iter().find(|column| Some(*column) != states) {
             bail!("keeps the column `{name}`");
         }
         self.analysis(tx, board)?.obstacle.iter().try_for_each(|obstacle| bail!("{obstacle}"))?;
-        locality::check(tx, &self.complete, board.topology)?;
-        let rule = probe::rule(tx, &self.complete).context("fails on some 3x3 blocks")?;
+        locality::check(tx, &self.complete, board.topology, states)?;
+        let rule = probe::rule(tx, &self.complete, board)?;
         tx.run(&macros::for_topology(board.topology)).map(|()| rule)
     }
 
@@ -102,7 +110,7 @@ impl Program {
     /// Runs the step once and keeps nothing, to see whether it fails.
     pub fn try_once(&self, db: &Connection, board: &Board) -> Result<()> {
         self.headroom(board)?;
-        let sql = format!("SELECT max(hash(next)) FROM ({}) AS next", self.query);
+        let sql = format!("SELECT max(hash(next)) FROM ({}) AS next", self.limited(MOST_CELLS));
         db.raw().execute_batch(&sql).map_err(|error| self.locate(&sql, error))
     }
 
@@ -152,9 +160,20 @@ impl Program {
         ensure!(generations > 0, "board.generation, a BIGINT, can count no further");
         // A custom step may move cells any distance, and gets DuckDB's own error.
         let bounds = board.stats.bounds.filter(|_| self.step.stock().is_some() && board.has_stock_deltas);
-        let margin = bounds.map_or(i64::MAX, |bounds| INTEGERS.margin_around(bounds) - self.batch.margin);
+        let margin =
+            bounds.map_or(i64::MAX, |bounds| INTEGERS.margin_around(bounds) - self.batch.margin) / board.rule.range();
         ensure!(margin > 0, "coordinates would overflow INTEGER; `ducklife jump` from file to file has 64 bits");
         Ok(generations.min(margin as u64))
+    }
+
+    /// The query, which fails if a custom step returns more than so many rows.
+    fn limited(&self, most: u64) -> String {
+        let limited = || filled!("engine/tables/limited_step.sql", step = self.complete, most = most);
+        if self.step.stock().is_some() {
+            self.query.clone()
+        } else {
+            self.query.replacen(&self.complete, &limited(), 1)
+        }
     }
 
     fn step_once(&self, tx: &Transaction, board: &mut Board, depends_on_order: bool) -> Result<()> {
@@ -167,7 +186,11 @@ impl Program {
             input = "WITH cells AS NOT MATERIALIZED (FROM temp.main.ducklife_in_order)";
         }
         let order = if board.stats.population > BATCHED_CELLS { "ORDER BY y, x" } else { "" };
-        cells::replace(tx, board, &format!("{input} {} {order}", self.query), |sql, error| self.locate(sql, error))?;
+        // Counting rows takes away the threads, so it is done only where that costs little, or is likely to be needed.
+        let population = board.stats.population;
+        let may_explode = population <= ONE_THREAD_ROWS || self.pace.after_next(population) > MOST_CELLS / 2;
+        let query = if may_explode { self.limited(MOST_CELLS) } else { self.query.clone() };
+        cells::replace(tx, board, &format!("{input} {query} {order}"), |sql, error| self.locate(sql, error))?;
         board.generation += 1;
         timeline::extend(tx, board)
     }

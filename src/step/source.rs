@@ -8,7 +8,7 @@ use anyhow::{Context, Result, bail, ensure};
 use super::bitwise;
 use crate::db::sql::sql_file;
 use crate::lexer::{self, Statement};
-use crate::rule::{Rule, RuleSpec};
+use crate::rule::{Background, Rule, built_in_rule};
 use crate::text::{decode, nearest};
 
 /// A shipped step that computes exactly the board's rule.
@@ -18,22 +18,66 @@ pub enum Stock {
     RuleTable,
     Generations,
     Bitwise,
+    B0,
+    Table,
+    Range,
+    RangeGenerations,
+}
+
+impl Stock {
+    fn usual_for(rule: &Rule) -> Stock {
+        match rule {
+            Rule::Table(_) => Stock::Table,
+            Rule::Range(_) if rule.has_states() => Stock::RangeGenerations,
+            Rule::Range(_) => Stock::Range,
+            _ if rule.has_states() => Stock::Generations,
+            _ if rule.background() != Background::Dead => Stock::B0,
+            _ if rule.is_life() => Stock::Life,
+            _ => Stock::RuleTable,
+        }
+    }
+
+    /// The rules that it computes, in words, and one to show it with.
+    fn scope(self) -> (&'static str, &'static str) {
+        match self {
+            Stock::Life => ("B3/S23", "Life"),
+            Stock::RuleTable => ("two-state rules on the 3x3 block without B0", "Life"),
+            Stock::Generations => ("Generations rules", "Star Wars"),
+            Stock::Bitwise => ("totalistic B/S rules without B0", "Life"),
+            Stock::B0 => ("B0 rules", "B013568/S01"),
+            Stock::Table => ("rule tables", "WireWorld"),
+            Stock::Range => ("two-state range rules", "Bosco"),
+            Stock::RangeGenerations => ("range rules with more states", "R3,C6,S10-24,B12-17"),
+        }
+    }
+
+    pub fn keeps_states(self) -> bool {
+        matches!(self, Stock::Generations | Stock::Table | Stock::RangeGenerations)
+    }
 }
 
 /// Fixed here, not computed from the embedded files, so that an edit to those makes a step custom.
-const FINGERPRINTS: [(Stock, u64); 4] = [
+const FINGERPRINTS: [(Stock, u64); 8] = [
     (Stock::Life, 0x2588_6e51_18ee_72df),
     (Stock::RuleTable, 0x68ad_4d2e_5e69_85a8),
     (Stock::Generations, 0x20ce_d335_018f_c851),
     (Stock::Bitwise, 0x11bc_08ec_4c05_c33b),
+    (Stock::B0, 0xda08_2ed5_d78c_37bc),
+    (Stock::Table, 0x6ad9_f8f9_2c06_16f1),
+    (Stock::Range, 0x1083_f67f_6605_0025),
+    (Stock::RangeGenerations, 0xce6c_1aa1_418c_622c),
 ];
 
-/// Name and text.
+/// Name and text, with the stock steps first and in their order.
 pub const BUILT_IN_STEPS: &[(&str, &str)] = &[
     ("life", sql_file!("step.sql")),
     ("rule", sql_file!("step_rule.sql")),
     ("generations", sql_file!("step_generations.sql")),
     ("bitwise", bitwise::TEXT),
+    ("b0", sql_file!("step_b0.sql")),
+    ("table", sql_file!("step_table.sql")),
+    ("range", sql_file!("step_range.sql")),
+    ("range-generations", sql_file!("step_range_generations.sql")),
     ("highlife", sql_file!("examples/highlife.sql")),
     ("age", sql_file!("examples/age.sql")),
     ("immigration", sql_file!("examples/immigration.sql")),
@@ -94,7 +138,7 @@ impl Step {
 
     /// The step that runs a rule when none is chosen.
     pub fn default_for(rule: &Rule) -> Step {
-        let (name, text) = BUILT_IN_STEPS[usize::from(!rule.is_life()) + usize::from(!rule.is_two_state())];
+        let (name, text) = BUILT_IN_STEPS[Stock::usual_for(rule) as usize];
         Step::new(name, text)
     }
 
@@ -126,12 +170,14 @@ impl Step {
 
     /// Fails if this is a stock step that would not compute `rule`.
     pub fn check_computes(&self, rule: &Rule) -> Result<()> {
-        let (fits, scope) = match self.stock {
-            None => return Ok(()),
-            Some(Stock::Life) => (rule.is_life(), "B3/S23"),
-            Some(Stock::RuleTable) => (rule.is_two_state(), "two-state rules"),
-            Some(Stock::Generations) => (!rule.is_two_state(), "Generations rules"),
-            Some(Stock::Bitwise) => (rule.is_two_state() && rule.totalistic().is_some(), "totalistic B/S rules"),
+        let Some(stock) = self.stock else { return Ok(()) };
+        let (usual, scope) = (Stock::usual_for(rule), stock.scope().0);
+        let fits = match (stock, usual) {
+            (Stock::RuleTable, Stock::Life) => true,
+            (Stock::Bitwise, Stock::Life | Stock::RuleTable) => {
+                rule.life_like().is_some_and(|rule| rule.totalistic().is_some())
+            }
+            _ => stock == usual,
         };
         ensure!(fits, "the step '{}' computes only {scope}, not {rule}; leave out --step, or pass --rule", self.name);
         Ok(())
@@ -139,8 +185,7 @@ impl Step {
 
     /// A rule to show this step with.
     pub fn usual_rule(&self) -> Rule {
-        let fading = (self.stock == Some(Stock::Generations)).then(|| "Star Wars".parse::<RuleSpec>().ok()).flatten();
-        fading.map_or(Rule::life(), |spec| spec.rule)
+        self.stock.and_then(|stock| built_in_rule(stock.scope().1)).unwrap_or_else(Rule::life)
     }
 
     /// The set-up statements and the query.

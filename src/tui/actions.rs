@@ -120,6 +120,7 @@ fn act(app: &mut App, intent: Intent) -> Result<()> {
         Intent::Zoom(is_outward) => zoom(app, is_outward),
         Intent::Fit => app.fit(Zoom::CLOSEST),
         Intent::Follow => app.is_following = !app.is_following,
+        Intent::Brush(by) => app.turn_brush(by),
         Intent::Trail => app.shows_trail = !app.shows_trail,
         Intent::Theme => app.theme.is_light = !app.theme.is_light,
         Intent::Toggle => {
@@ -188,8 +189,9 @@ pub fn toggle(app: &mut App, cell: Cell) -> bool {
 pub fn paint(app: &mut App, cells: CellSet, alive: bool, continues: bool) {
     let cells = cells.cropped(app.frame.board().topology.extent());
     if !cells.is_empty() {
-        let number = app.worker.send(Request::Edit(Edit::Paint { cells: cells.clone(), alive, continues }));
-        app.wet_paint.push((number, cells, alive));
+        let number =
+            app.worker.send(Request::Edit(Edit::Paint { cells: cells.clone(), alive, state: app.brush(), continues }));
+        app.wet_paint.push((number, cells, u8::from(alive) * app.brush().unwrap_or(1)));
     }
 }
 

@@ -19,7 +19,7 @@ use super::theme::Theme;
 use super::viewport::{Viewport, Zoom};
 use super::worker::{Answer, Frame, Reply, Request, Worker};
 use crate::geometry::{Cell, CellSet, Rect};
-use crate::pattern::{Cells, Folders};
+use crate::pattern::{BoardRule, Cells, Folders};
 use crate::picture::Plot;
 use crate::simulation::{Edit, Explanation, Piece};
 
@@ -97,7 +97,9 @@ pub struct App {
     /// The boards of the last few generations, oldest first.
     pub trail: VecDeque<(u64, Arc<Cells>)>,
     /// Strokes that are shown at once, although the request with this number has yet to write them.
-    pub wet_paint: Vec<(u64, CellSet, bool)>,
+    pub wet_paint: Vec<(u64, CellSet, u8)>,
+    /// The state to paint in, once one has been chosen.
+    brush: Option<u8>,
     pub lit: Plot,
     /// Of the step, once the worker has said. It is empty while that is awaited.
     pub explanation: Option<Explanation>,
@@ -142,6 +144,7 @@ impl App {
             frame,
             trail: VecDeque::new(),
             wet_paint: Vec::new(),
+            brush: None,
             lit: Plot::default(),
             explanation: None,
             is_pinned: false,
@@ -233,9 +236,27 @@ impl App {
         self.message = Some(Message { text: text.to_string(), is_failure: true, since: Instant::now() });
     }
 
+    /// Whether a toggle would take the cell away. One in another state than the brush's is painted over.
     pub fn is_alive(&self, cell: Cell) -> bool {
         let painted = self.wet_paint.iter().rev().find(|(_, cells, _)| cells.contains(cell));
-        painted.map_or_else(|| self.frame.snapshot.cells.contains(cell), |&(_, _, alive)| alive)
+        let state = painted.map_or_else(|| self.frame.snapshot.cells.state_at(cell), |&(_, _, state)| state);
+        self.brush().map_or(state > 0, |brush| state == brush)
+    }
+
+    fn states(&self) -> u16 {
+        if let BoardRule::Known(rule) = self.frame.snapshot.state.rule() { rule.states() } else { 2 }
+    }
+
+    pub fn brush(&self) -> Option<u8> {
+        self.brush.filter(|&state| self.states() > u16::from(state).max(2))
+    }
+
+    pub fn turn_brush(&mut self, by: i32) {
+        let choices = i32::from(self.states()) - 1;
+        self.brush = Some((i32::from(self.brush().unwrap_or(1)) - 1 + by).rem_euclid(choices) as u8 + 1);
+        if choices == 1 {
+            self.complain("this board's rule has no further states to paint in");
+        }
     }
 
     /// Shows the whole board if it has edges and is not vast beside its pattern, else the pattern.
@@ -261,6 +282,7 @@ impl App {
         self.notify(
             piece
                 .rule
+                .as_ref()
                 .map(|rule| format!("this pattern is for {rule}; placing it changes the rule"))
                 .unwrap_or_default(),
         );

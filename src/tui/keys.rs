@@ -56,6 +56,8 @@ pub enum Intent {
     Trail,
     Theme,
     Toggle,
+    /// The next or previous state to paint in.
+    Brush(i32),
     Undo,
     Redo,
     Clear,
@@ -136,6 +138,7 @@ pub const BINDINGS: &[Binding] = {
         bind(S::Board, &[("f", Fit)], "fit", "fit the pattern"),
         bind(S::Board, &[("F", Follow)], "", "keep following it"),
         bind(S::Board, &[("Enter", Toggle), ("x", Toggle)], "", "toggle the cursor's cell"),
+        bind(S::Board, &[("<", Brush(-1)), (">", Brush(1))], "", "the state to paint in"),
         bind(S::Board, &[("v", Select)], "select", "select a rectangle"),
         bind(S::Board, &[("V", SelectAll)], "", "select everything"),
         bind(S::Board, &[("P", Paste)], "", "paste what was copied"),

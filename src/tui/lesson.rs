@@ -96,6 +96,12 @@ fn explanation(kind: Kind, name: &str, step: &Step) -> &'static str {
             "CROSS JOIN pairs every cell with every direction. One dot is one row."
         }
         (Kind::Cte, "counts") if step.stock().is_some() => "GROUP BY gathers the rows that each place received.",
+        (Kind::Cte, "blocks") if step.stock().is_some() => {
+            "GROUP BY gathers what each place received into one row of nine states."
+        }
+        (Kind::Cte, "background") if step.stock().is_some() => {
+            "One row says what all the places that are not stored are, now and next."
+        }
         (Kind::Cte, _) => "",
         (Kind::Result, _) => {
             "The places that pass the rule are the next generation: + is born, × dies, and the rest survive. Press n to see it happen."

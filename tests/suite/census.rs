@@ -78,9 +78,9 @@ fn the_census_equals_hashlife_with_nothing_removed() {
         [("Life", "D2_x"), ("B38/S23", "C1"), ("B3/S2-i34q", "C1"), ("B36/S125", "C2_4"), ("B2/S34H", "8x32")]
     {
         let (census, rule) = (census(rule, symmetry, &Options::default()), rule.parse::<Rule>().unwrap());
-        let world = World::new(rule, Topology::PLANE, &plain).unwrap();
+        let world = World::new(rule.clone(), Topology::PLANE, &plain).unwrap();
         for soup in 0..12 {
-            let start = Pattern { rule: BoardRule::Known(rule), ..load(census.soup_name(soup)) };
+            let start = Pattern { rule: BoardRule::Known(rule.clone()), ..load(census.soup_name(soup)) };
             let (ash, mut expected) = (layers_of(&jumped(start, 1 << 14, &plain)), Counts::new());
             for object in analysis::objects(&ash, &world, &Cancel::default()).unwrap() {
                 *expected.entry(object.species().unwrap().apgcode.clone()).or_default() += 1;

@@ -190,7 +190,7 @@ fn age_survives_stepping_toggling_undo_and_history() {
     let mut blinker = with_example(load("blinker"), "age");
     blinker.run(10);
     let (before, rows) = (blinker.snapshot().unwrap(), "0,0,0;1,0,10;2,0,0");
-    blinker.edit(&Edit::Paint { cells: cells_at(&[(9, 9)]), alive: true, continues: false }).unwrap();
+    blinker.edit(&Edit::Paint { cells: cells_at(&[(9, 9)]), alive: true, state: None, continues: false }).unwrap();
     assert_eq!(blinker.ask("FROM cells ORDER BY ALL"), format!("{rows};9,9,0"));
     blinker.run(3);
     blinker.restore(&before).unwrap();
@@ -226,7 +226,7 @@ fn a_newborn_immigrant_takes_the_majority_colour() {
 fn an_electron_runs_along_a_wire() {
     let printed = Sandbox::new()
         .ok("printf 'x = 6, y = 1, rule = WireWorld\\nBA4C!' | ducklife run - --step wireworld -g 3 -o - | tail -2");
-    assert_eq!(printed, "x = 6, y = 1, rule = custom\n3CBAC!\n");
+    assert_eq!(printed, "x = 6, y = 1, rule = WireWorld\n3CBAC!\n");
 }
 
 #[test]
@@ -332,5 +332,5 @@ fn no_macro_of_the_users_gets_into_a_stock_step() {
 fn a_rule_with_fewer_states_leaves_a_board_that_can_be_read_again() {
     let sandbox = Sandbox::new();
     sandbox.ok("ducklife sql --soup 9x9 --seed 1 --rule 345/2/6 -g 5 '.rule /2/3\n.save a.rle' && ducklife run a.rle");
-    sandbox.fails("ducklife sql -p block --rule /2/3 'UPDATE cells SET state = 7;\n.save b.rle'", 1, "only 3 states");
+    sandbox.fails("ducklife sql -p block --rule /2/3 'UPDATE cells SET state = 7;\n.save b.rle'", 1, "from 1 to 2");
 }

@@ -137,9 +137,9 @@ fn what_is_no_pattern_gets_an_error_that_says_where_or_why() {
         ("x = 1, y = 1, rule = /2/3\nz!", "found 'z'"),
         ("#C nothing else", "no pattern"),
         ("It was the best of times,\nit was the worst of times\n...\nO\n", "no pattern"),
-        ("x = 1, y = 1, rule = B013/S2\no!", "B0"),
-        ("x = 1, y = 1, rule = R5,C0,M1,S34..58,B34..45,NM\no!", "Larger than Life"),
-        ("x = 1, y = 1, rule = WireWorld\nC!", "rule tables"),
+        ("x = 1, y = 1, rule = B013/S2/C3\no!", "B0"),
+        ("x = 1, y = 1, rule = R5,C0,M1,S34..58,B34..45,NL\no!", "triangular"),
+        ("x = 1, y = 1, rule = Nowhere\nC!", "no .rule file"),
         ("x = 2, y = 1, rule = LifeHistory\nAF!", "state F"),
         ("x = 2, y = 1, rule = B3/S23\nAB!", "state 2"),
         ("x = 1, y = 1, rule = custom\no!", "--step"),
@@ -282,7 +282,7 @@ proptest! {
         for format in [Format::Rle, Format::Macrocell, Format::Life106, Format::Plaintext] {
             let text = written(&pattern, format);
             let back = try_read(&text).unwrap();
-            prop_assert_eq!(back.rule, pattern.rule);
+            prop_assert_eq!(&back.rule, &pattern.rule);
             prop_assert!(format == Format::Life106 || back.notes == pattern.notes, "{}", text);
             prop_assert!(format != Format::Rle || text.lines().skip(4).all(|line| line.len() <= 70));
             prop_assert!(matches!(format, Format::Life106 | Format::Plaintext) || back.generation == generation);

@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use ducklife::geometry::Layers;
-use ducklife::pattern::{BoardRule, Format, Pattern};
+use ducklife::pattern::{BoardRule, Cells, Format, Pattern};
+use ducklife::rule::Rule;
 use ducklife::simulation::Source;
 use proptest::prelude::*;
 use rayon::prelude::*;
@@ -11,15 +12,29 @@ use rayon::prelude::*;
 use crate::naive::{boards, cases, rules, seeded};
 use crate::support::*;
 
-/// What bgolly makes of a file. Only macrocell output keeps the position, and only for two states.
+/// What bgolly makes of a file. Only macrocell output keeps the position, and not every algorithm writes it.
 fn referee(path: &Path, start: &Pattern, generations: u64) -> Pattern {
-    let sandbox = Sandbox::new();
-    let (algorithm, output) = if has_states(start) { ("Generations", "out.rle") } else { ("HashLife", "out.mc") };
-    let end = start.generation + generations;
-    // bgolly needs a rule file for LifeHistory, and Golly's own such patterns have no marks.
+    let (sandbox, BoardRule::Known(rule)) = (Sandbox::new(), &start.rule) else { panic!("{path:?} has no rule") };
+    let (algorithm, output) = match rule {
+        Rule::Range(_) => ("Larger than Life", "out.rle"),
+        Rule::Table(_) => ("RuleLoader", "out.mc"),
+        _ if rule.has_states() => ("Generations", "out.rle"),
+        _ if rule.flashes() || rule.to_string().starts_with('W') => ("QuickLife", "out.rle"),
+        _ => ("HashLife", "out.mc"),
+    };
+    // Of LifeHistory only the odd states are compared, and Golly's own such patterns have no others.
     sandbox.ok(&format!("gzip -cdf '{}' | sed 's|= LifeHistory|= B3/S23|' > in", path.display()));
-    sandbox.ok(&format!("bgolly -q -q -a {algorithm} -m {end} -i 1 -o {output} in"));
+    if let Rule::Table(table) = rule {
+        let own = [path.with_file_name(format!("{rule}.rule")), collection().join(format!("../Rules/{rule}.rule"))];
+        sandbox.write(&format!("{}.rule", table.name), own.iter().find_map(|file| std::fs::read(file).ok()).unwrap());
+    }
+    sandbox
+        .ok(&format!("bgolly -q -q -s ./ -a '{algorithm}' -m {} -i 1 -o {output} in", start.generation + generations));
     load(sandbox.path(output))
+}
+
+fn collection() -> PathBuf {
+    std::env::var("GOLLY_PATTERNS").unwrap().into()
 }
 
 fn shape(pattern: &Pattern) -> Layers {
@@ -32,59 +47,62 @@ fn files_under(directory: &Path) -> Vec<PathBuf> {
     entries.flat_map(|path| if path.is_dir() { files_under(&path) } else { vec![path] }).collect()
 }
 
-/// Returns how many files were compared. SQL steps those of up to `most_cells`, and the native engines the rest.
-fn check_collection(most_cells: u128) -> usize {
-    let mut files = files_under(Path::new(&std::env::var("GOLLY_PATTERNS").unwrap()));
-    files.retain(|path| !path.extension().is_some_and(|extension| extension == "lua" || extension == "zip"));
-    let compared = files.par_iter().filter(|path| {
-        let start = match try_load(Source::Named(path.to_path_buf())) {
-            Ok(start) => start,
-            Err(error) => {
-                let message = format!("{error:#}");
-                assert!(
-                    ["rule tables", "B0", "Larger than Life", "Wolfram"].iter().any(|reason| message.contains(reason)),
-                    "{message}"
-                );
-                return false;
-            }
-        };
-        let (expected, has_states) = (referee(path, &start, 5), has_states(&start));
-        let found = if has_states || start.cells.population() <= most_cells {
-            let mut simulation = simulate(start);
-            simulation.run(5);
-            simulation.pattern().unwrap()
-        } else {
-            jumped(start, 5, &Default::default())
-        };
-        if has_states {
-            assert!(shape(&found) == shape(&expected), "{path:?}");
-        } else {
-            assert_eq!(
-                (found.cells.population(), found.cells.bounds()),
-                (expected.cells.population(), expected.cells.bounds()),
-                "{path:?}"
-            );
-            assert!(found.cells.population() > 10_000_000 || cells_of(&found) == cells_of(&expected), "{path:?}");
-        }
-        true
-    });
-    compared.count()
+/// SQL steps a pattern that makes up to `most_rows` in a generation, and the native engines all of them.
+fn check_file(path: &Path, start: Pattern, generations: u64, most_rows: u128) {
+    let (expected, BoardRule::Known(rule)) = (referee(path, &start, generations), start.rule.clone()) else { return };
+    let mut ends = vec![jumped(start.clone(), generations, &Default::default())];
+    if start.cells.population() * rule.deltas().len() as u128 <= most_rows {
+        let mut simulation = simulate(start);
+        simulation.run(generations);
+        ends.push(simulation.pattern().unwrap());
+    }
+    for found in ends {
+        assert_eq!(found.cells.population(), expected.cells.population(), "{path:?}");
+        assert!(found.cells.population() > 10_000_000 || shape(&found) == shape(&expected), "{path:?}");
+        let is_placed = matches!(expected.cells, Cells::Tree(_));
+        assert!(!is_placed || found.cells.bounds() == expected.cells.bounds(), "{path:?}");
+    }
 }
 
-fn has_states(pattern: &Pattern) -> bool {
-    matches!(pattern.rule, BoardRule::Known(rule) if !rule.is_two_state())
+/// Returns how many files were compared.
+fn check_collection(generations: u64, most_rows: u128) -> usize {
+    let mut files = files_under(&collection());
+    files.retain(|path| !path.extension().is_some_and(|extension| extension == "lua" || extension == "zip"));
+    let compared = files.par_iter().with_max_len(1).filter(|path| {
+        let start = try_load(Source::Named(path.to_path_buf()))
+            .inspect_err(|error| assert_mentions(error, "it is not built in"));
+        start.map(|start| check_file(path, start, generations, most_rows)).is_ok()
+    });
+    compared.count()
 }
 
 #[test]
 #[cfg_attr(not(has_golly), ignore = "needs GOLLY_PATTERNS and bgolly")]
 fn gollys_patterns_agree_or_are_refused_by_name() {
-    assert!(check_collection(2000) > 200);
+    assert!(check_collection(3, 2000) >= 323);
 }
 
 #[test]
 #[ignore = "slow; needs GOLLY_PATTERNS and bgolly"]
-fn gollys_large_patterns_agree_through_sql_too() {
-    assert!(check_collection(20_000_000) > 200);
+fn gollys_patterns_agree_after_64_generations_and_through_sql_too() {
+    assert!(check_collection(64, 1_000_000) >= 323);
+}
+
+#[test]
+#[cfg_attr(not(has_golly), ignore = "needs GOLLY_PATTERNS and bgolly")]
+fn gollys_zips_with_a_pattern_and_its_rule_agree() {
+    for (archive, pattern) in [
+        ("Life/Miscellaneous/Calcyman-primer.zip", "Calcyman-primer.rle"),
+        ("Other-Rules/animated-pixel-art-sample.zip", "animated-pixel-art-sample.rle"),
+        ("Other-Rules/factorize-84.zip", "factorize"),
+        ("Other-Rules/dragon-curve-generator.zip", "dragon_curve.rle"),
+        ("Other-Rules/NoTimeAtAll-demo.zip", "NTAA-demo.rle"),
+    ] {
+        // bgolly misreads a zip.
+        let (sandbox, archive) = (Sandbox::new(), collection().join(archive));
+        zip::ZipArchive::new(std::fs::File::open(&archive).unwrap()).unwrap().extract(sandbox.root()).unwrap();
+        check_file(&sandbox.path(pattern), load(archive), 64, 10_000);
+    }
 }
 
 proptest! {

@@ -60,7 +60,7 @@ fn a_large_batch_steps_to_the_same_cells_on_either_side_of_smallint() {
 fn a_jump_replaces_a_large_board_whole() {
     let sandbox = Sandbox::new();
     let mut simulation = simulate(large_soup(&sandbox));
-    simulation.jump(1, &mut |_| {}).unwrap();
+    simulation.jump(1, &Default::default(), &mut |_| {}).unwrap();
     let later = jumped(load(sandbox.path("soup.rle")), 1, &Default::default());
     assert_holds(&mut simulation, &later);
     sandbox.ok("ducklife run soup.rle --db life.duckdb && ducklife jump --db life.duckdb -g 1");

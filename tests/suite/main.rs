@@ -6,6 +6,7 @@ mod census;
 mod commands;
 mod custom_steps;
 mod docs;
+mod families;
 mod files;
 mod functions;
 mod golly;

@@ -18,7 +18,11 @@ pub struct Case {
 
 impl Case {
     pub fn pattern(&self) -> Pattern {
-        Pattern { rule: BoardRule::Known(self.rule), topology: self.topology, ..Pattern::of(self.cells.clone()) }
+        Pattern {
+            rule: BoardRule::Known(self.rule.clone()),
+            topology: self.topology,
+            ..Pattern::of(self.cells.clone())
+        }
     }
 
     /// The board at each generation, from the start on.
@@ -32,11 +36,12 @@ impl Case {
 
     fn next(&self, cells: &CellSet) -> CellSet {
         let block = |cell| Rect::of(cell).widened(1).cells().map(|place| self.topology.wrap(place));
+        let table = self.rule.life_like().unwrap();
         let candidates: BTreeSet<Cell> = cells.iter().flat_map(block).flatten().collect();
         let neighbourhood = |cell| {
             block(cell).fold(0, |bits, place| 2 * bits + u16::from(place.is_some_and(|place| cells.contains(place))))
         };
-        candidates.into_iter().filter(|&cell| self.rule.lives(neighbourhood(cell))).collect()
+        candidates.into_iter().filter(|&cell| table.lives(neighbourhood(cell))).collect()
     }
 }
 

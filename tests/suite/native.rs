@@ -164,9 +164,9 @@ fn a_cancelled_jump_says_so() {
 fn a_result_too_large_for_the_table_leaves_the_board() {
     let mut gun = simulate(load("gosper-glider-gun"));
     let before = gun.cells();
-    assert_mentions(gun.jump(1 << 32, &mut |_| {}).unwrap_err(), "the board is as it was");
+    assert_mentions(gun.jump(1 << 32, &Default::default(), &mut |_| {}).unwrap_err(), "the board is as it was");
     assert_eq!((gun.cells(), gun.board().generation), (before, 0));
-    gun.jump(300, &mut |_| {}).unwrap();
+    gun.jump(300, &Default::default(), &mut |_| {}).unwrap();
     assert_eq!(gun.ask("SELECT generation, population FROM stats"), "0,36;300,86");
 }
 

@@ -64,7 +64,7 @@ proptest! {
                     let Some(cell) = case.topology.wrap(Cell::new(x, y)) else { continue };
                     let (stroke, alive): (CellSet, _) = ([cell].into_iter().collect(), !cells.contains(cell));
                     boards.push((generation, if alive { cells.iter().chain([cell]).collect() } else { cells.without(&stroke) }));
-                    simulation.edit(&Edit::Paint { cells: stroke, alive, continues: false }).unwrap();
+                    simulation.edit(&Edit::Paint { cells: stroke, alive, state: None, continues: false }).unwrap();
                 }
                 Action::Undo if boards.len() > 1 => {
                     simulation.travel(Travel::Undo, &mut |_| {}).unwrap();

@@ -64,7 +64,7 @@ impl Model {
 
     fn push(&mut self, case: Case, generation: u64, starts_action: bool, is_reset: bool) {
         let now = self.now();
-        if (&case.cells, case.rule, generation) != (&now.case.cells, now.case.rule, now.generation()) {
+        if (&case.cells, &case.rule, generation) != (&now.case.cells, &now.case.rule, now.generation()) {
             let mut timeline = now.timeline.clone();
             timeline.split_off(&generation);
             timeline.insert(generation, case.cells.clone());
@@ -120,7 +120,7 @@ impl Model {
                 let cells: CellSet = case.topology.wrap(Cell::new(x, y)).into_iter().collect();
                 let alive = cells.without(&case.cells) == cells;
                 case.cells = if alive { case.cells.union(&cells) } else { case.cells.without(&cells) };
-                simulation.edit(&Edit::Paint { cells, alive, continues: false }).unwrap();
+                simulation.edit(&Edit::Paint { cells, alive, state: None, continues: false }).unwrap();
             }
             Action::Delete(remainder) => {
                 case.cells = case.cells.iter().filter(|cell| cell.x % 3 != remainder).collect();
@@ -153,7 +153,7 @@ proptest! {
         for action in [Action::Play(4, 2), Action::Back(3)].iter().chain(&actions) {
             travels += usize::from(model.follow(action, &mut simulation));
             let Entry { case, timeline, .. } = model.now();
-            prop_assert_eq!((&simulation.cells(), simulation.board().rule), (&case.cells, case.rule), "{:?}", action);
+            prop_assert_eq!((&simulation.cells(), simulation.board().rule.clone()), (&case.cells, case.rule.clone()), "{:?}", action);
             prop_assert_eq!(&simulation.snapshot().unwrap().cells.layers(ducklife::pattern::Capacity::Table).unwrap().merged().into_owned(), &case.cells);
             prop_assert_eq!(simulation.ask("FROM stats ORDER BY generation"), stats_of(timeline.values().cloned()));
             if records {

@@ -8,7 +8,9 @@ WITH RECURSIVE ducklife_run(generation, {columns}) AS (
     SELECT generation, {columns}
     FROM ({step})
     -- Without this second limit, a step that makes cells from nothing would never end.
-    CROSS JOIN (SELECT generation + 1 AS generation FROM ducklife_run WHERE generation < {count} LIMIT 1)
+    CROSS JOIN (
+{next}
+    )
   )
 )
 {summary}

@@ -1,5 +1,5 @@
--- The rule, from 512 ones and zeros. A view, so that it cannot drift from board.rule.
+-- A Life-like rule, from 512 ones and zeros; other families have no rows. A view, so that it cannot drift from board.rule.
 CREATE OR REPLACE TEMP VIEW rule_table AS
-SELECT block::INTEGER AS neighbourhood, '{table}'[block + 1] = '1' AS alive FROM range(512) AS blocks(block);
+SELECT block::INTEGER AS neighbourhood, '{table}'[block + 1] = '1' AS alive FROM range({blocks}) AS blocks(block);
 
 CREATE OR REPLACE TEMP MACRO rule_states() AS {states};

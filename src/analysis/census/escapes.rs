@@ -33,7 +33,8 @@ pub struct Escapes {
 impl Escapes {
     pub fn new(rule: &Rule) -> Self {
         // A front that needs three cells for a birth narrows as it goes, and so keeps to half the speed of light.
-        let is_quick = (1..512).any(|block: u16| block & CENTRE == 0 && block.count_ones() < 3 && rule.lives(block));
+        let is_born = |block: u16| block & CENTRE == 0 && rule.life_like().is_none_or(|rule| rule.keeps(block, false));
+        let is_quick = (1..512).any(|block: u16| block.count_ones() < 3 && is_born(block));
         Self { advance: LOOK_STRIDE as i64 / if is_quick { 1 } else { 2 }, ..Self::default() }
     }
 
@@ -70,7 +71,7 @@ impl Escapes {
         let bounds = |(orbit, start): &(Orbit, i64)| orbit.bounds_at(generation - start);
         let may_meet = |a: &(Orbit, i64), b: &(Orbit, i64)| {
             let is_near = bounds(a).widened(2).touches(bounds(b));
-            is_near || a.0.later(generation - a.1).may_meet(&b.0.later(generation - b.1), 0)
+            is_near || a.0.later(generation - a.1).may_meet(&b.0.later(generation - b.1), 0, 1)
         };
         let mut safe_looks = i64::MAX;
         // A ship that stays on the board is part of the rest, which the others must then be ahead of.

@@ -41,7 +41,7 @@ impl Census {
             is_prefix(prefix) && prefix.len() <= 64,
             "a prefix is up to 64 letters, digits, _ and -, and '{prefix}' is not"
         );
-        ensure!(rule.is_two_state(), "a census needs a rule of two states, and {rule} has more");
+        ensure!(rule.states() == 2, "a census needs a rule of two states, and {rule} has more");
         let world = Arc::new(World::new(rule, Topology::PLANE, options)?);
         Ok(Census { symmetry, prefix: prefix.to_string(), world, searchers: Mutex::default() })
     }

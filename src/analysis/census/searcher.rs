@@ -50,7 +50,7 @@ impl Searcher {
         self.found.clear();
         self.escapes.ships.clear();
         let world = Arc::clone(&self.world);
-        let (mut stepper, mut rhythm, mut beats, mut next_try) = (world.start(soup), [0; RHYTHM], 0, 0);
+        let (mut stepper, mut rhythm, mut beats, mut next_try) = (world.start(soup)?, [0; RHYTHM], 0, 0);
         while stepper.generation < QUICK_GENERATIONS && stepper.work < QUICK_WORK {
             stepper.advance(LOOK_STRIDE, cancel)?;
             let (generation, is_asleep) = (stepper.generation, stepper.is_asleep());

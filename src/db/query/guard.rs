@@ -64,8 +64,11 @@ pub fn run(tx: &Transaction, statements: &[Statement], reserved: &[String]) -> R
     }
 
     if let Some(before) = catalog_before {
-        let is_intact = before.rule_table_oid() == Catalog::read(tx)?.rule_table_oid();
-        ensure!(is_intact, "`rule_table` follows board.rule; change that instead: UPDATE board SET rule = 'B36/S23'");
+        let after = Catalog::read(tx)?;
+        for view in macros::RULE_VIEWS {
+            let is_intact = before.temporary_oid(view).is_none_or(|oid| after.temporary_oid(view) == Some(oid));
+            ensure!(is_intact, "`{view}` follows board.rule; change that instead: UPDATE board SET rule = 'B36/S23'");
+        }
     }
     if macros_before.is_some() || (mentions(&["CREATE", "ALTER"]) && tx.file_name.is_some()) {
         let after = catalog::macros(tx)?;

@@ -9,7 +9,8 @@ use crate::rule::Rule;
 
 /// `schema` goes before the names of the tables.
 pub fn neighbour_counts(board: &Board, schema: &str) -> String {
-    let has_fading_cells = !board.rule.is_two_state() && board.state_column().is_some();
+    let has_fading_cells =
+        board.rule.states() > 2 && !matches!(board.rule, Rule::Table(_)) && board.state_column().is_some();
     filled!("neighbour_counts.sql", schema = schema, is_alive = if has_fading_cells { "state = 1" } else { "true" })
 }
 
@@ -29,7 +30,15 @@ pub fn definitions(board: &Board, rule: Result<Rule>, selected: &str) -> String 
     let rule_text = rule.as_ref().map_or(BoardRule::CUSTOM.to_string(), Rule::to_string) + &board.topology.suffix();
     let on_functions = filled!(
         "life_views.sql",
-        cell = if board.state_column().is_some() { "struct_pack(x, y, state)" } else { "struct_pack(x, y)" },
+        cell = match (
+            &rule,
+            board.kind_column().filter(|_| rule.as_ref().is_ok_and(Rule::has_states)).or(board.state_column())
+        ) {
+            (Ok(rule), _) if rule.flashes() =>
+                "struct_pack(x, y, state := (SELECT 1 + generation % 2 FROM life.main.board))".to_string(),
+            (_, Some(column)) => format!("struct_pack(x, y, state := {})", column.quoted()),
+            (_, None) => "struct_pack(x, y)".to_string(),
+        },
         rule = literal(&rule_text),
         if_ruled =
             rule.map_or_else(|refusal| format!("error({})", literal(&refusal.to_string())), |_| "board".to_string())

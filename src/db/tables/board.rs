@@ -43,7 +43,7 @@ pub enum CellsTable {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Board {
     pub generation: u64,
-    /// The rule in `rule_table`, which a custom step is free to ignore.
+    /// The rule in `rule_table` or its like, which a custom step is free to ignore.
     pub rule: Rule,
     pub topology: Topology,
     pub seed: Option<u64>,
@@ -79,6 +79,12 @@ impl Board {
         self.extra("state").filter(|column| column.is_integer())
     }
 
+    /// The one further column, if it could be the states of a rule.
+    pub fn kind_column(&self) -> Option<&Column> {
+        let [column] = &self.extras[..] else { return None };
+        (column.is_integer() && (column.is("state") || column.is("colour"))).then_some(column)
+    }
+
     /// The column that cells are coloured by.
     pub fn colour_column(&self) -> Option<&Column> {
         colour_column(self.extras.iter().map(|column| column.name.as_str())).map(|index| &self.extras[index])
@@ -88,9 +94,7 @@ impl Board {
     pub fn palette(&self) -> Option<Palette> {
         match self.colour_column() {
             Some(column) if !column.is_integer() => None,
-            Some(column) if column.is("state") && self.rule.states() > 3 => {
-                Some(Palette::Scale((self.rule.states() - 1) as u8))
-            }
+            Some(column) if column.is("state") => Some(Palette::of_states(&self.rule)),
             Some(column) if !names_kinds(&column.name) => Some(Palette::Scale(9)),
             _ => Some(Palette::Kinds),
         }

@@ -95,11 +95,12 @@ impl Catalog {
     pub fn has_users_tables(&self) -> bool {
         self.0
             .iter()
+            .filter(|entry| entry.name != record::RULE_FILE)
             .any(|entry| !entry.is_temporary && !TABLES.iter().any(|table| entry.name.eq_ignore_ascii_case(table.0)))
     }
 
-    pub fn rule_table_oid(&self) -> Option<i64> {
-        self.named("rule_table").find(|entry| entry.is_temporary).map(|entry| entry.oid)
+    pub fn temporary_oid(&self, name: &str) -> Option<i64> {
+        self.named(name).find(|entry| entry.is_temporary).map(|entry| entry.oid)
     }
 
     /// Fails if using ducklife's tables by name would reach something else, or set off a user's SQL.

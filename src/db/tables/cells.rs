@@ -21,15 +21,26 @@ pub fn within(window: Rect) -> String {
 
 /// The cells by the column `state`, as pattern files have them.
 pub fn read(db: &Connection, board: &Board, condition: &str) -> Result<Layers> {
+    read_by(db, board.state_column(), condition)
+}
+
+pub fn read_by(db: &Connection, states: Option<&Column>, condition: &str) -> Result<Layers> {
     let checked = |state| format!("if({state} BETWEEN 1 AND 255, {state}, error('a state must be from 1 to 255'))");
-    read_layers(db, &board.state_column().map(Column::quoted).map_or("1".to_string(), checked), condition)
+    read_layers(db, &states.map(Column::quoted).map_or("1".to_string(), checked), condition)
+}
+
+/// Whether a cell has a state that a rule with so many has not.
+pub fn has_stray_state(db: &Connection, column: &Column, states: u16) -> Result<bool> {
+    let sql =
+        format!("FROM life.main.cells WHERE ({} BETWEEN 1 AND {}) IS NOT TRUE LIMIT 1", column.quoted(), states - 1);
+    Ok(!db.rows(&sql, |_| Ok(()))?.is_empty())
 }
 
 pub fn read_coloured(db: &Connection, board: &Board, condition: &str) -> Result<(Layers, Palette)> {
     let Some(column) = board.colour_column() else { return Ok((read_layers(db, "1", condition)?, Palette::Kinds)) };
     let name = column.quoted();
     let (layer, palette) = match board.palette() {
-        Some(palette @ Palette::Scale(_)) if column.is("state") => {
+        Some(palette @ (Palette::Scale(_) | Palette::Listed(_))) if column.is("state") => {
             (format!("least(greatest({name}, 1), 255)"), palette)
         }
         Some(palette @ Palette::Scale(highest)) => {
@@ -87,9 +98,14 @@ pub fn clear(tx: &Transaction, board: &mut Board) -> Result<()> {
     }
 }
 
-/// Adds cells at places that are empty, in the states of their layers.
+/// Adds cells at places that are empty, in the states of their layers. Those of just one get the columns' defaults.
 pub fn add(tx: &Transaction, board: &mut Board, layers: &Layers) -> Result<()> {
-    count_in(board, layers).and_then(|()| append(tx, layers))
+    add_as(tx, board, layers, (layers.highest() > 1).then_some("state"))
+}
+
+/// The same, with the layers' numbers in this column.
+pub fn add_as(tx: &Transaction, board: &mut Board, layers: &Layers, states: Option<&str>) -> Result<()> {
+    count_in(board, layers).and_then(|()| append(tx, layers, states))
 }
 
 /// Adds to the board's stats cells that are about to be written at places that are empty.
@@ -99,8 +115,8 @@ pub fn count_in(board: &mut Board, layers: &Layers) -> Result<()> {
     board.check_fits(board.stats)
 }
 
-fn append(tx: &Transaction, layers: &Layers) -> Result<()> {
-    let columns = &["x", "y", "state"][..if layers.highest() > 1 { 3 } else { 2 }];
+fn append(tx: &Transaction, layers: &Layers, states: Option<&str>) -> Result<()> {
+    let columns = &Vec::from_iter(["x", "y"].into_iter().chain(states));
     let batch = |state: u8, words: &[Word]| {
         let cells = words.iter().flat_map(|word| word.cells());
         let (xs, ys): (Vec<i32>, Vec<i32>) = cells.map(|cell| (cell.x as i32, cell.y as i32)).unzip();
@@ -221,7 +237,7 @@ pub fn add_state_column(tx: &Transaction, board: &mut Board) -> Result<()> {
 
 /// Removes the cells in states that the board's rule has not. Under a two-state rule the column goes too.
 pub fn fit_states(tx: &Transaction, board: &mut Board) -> Result<()> {
-    if board.rule.is_two_state() {
+    if !board.rule.has_states() {
         board.extras.retain(|column| !column.is("state"));
         tx.run(sql_file!("engine/tables/drop_states.sql"))?;
     } else {

@@ -6,9 +6,11 @@ use crate::db::sql::{literal, or_null};
 use crate::db::{Connection, Transaction};
 use crate::geometry::Topology;
 use crate::pattern::BoardRule;
-use crate::rule::Rule;
+use crate::rule::{Nearby, Rule, built_in_rule};
 
 const FORMAT_VERSION: i64 = 1;
+/// The table that holds the file of a rule table, so that the board opens without that.
+pub const RULE_FILE: &str = "ducklife_rule_file";
 
 #[derive(PartialEq)]
 pub struct Record {
@@ -43,7 +45,14 @@ pub fn read(db: &Connection) -> Result<Record> {
     let topology = Topology::new(width, height, edges.context("board.edges must not be NULL")?.parse()?)?;
     let rule_text = rule_text.context("board.rule must not be NULL")?;
     if rule_text != BoardRule::CUSTOM {
-        return Ok(Record { generation, topology, seed, rule: rule_text.parse()?, rule_text, custom_step: None });
+        return Ok(Record {
+            generation,
+            topology,
+            seed,
+            rule: find_rule(db, &rule_text)?,
+            rule_text,
+            custom_step: None,
+        });
     }
     let steps: Vec<(Text, Text, Text)> =
         db.rows("SELECT name, query, rule FROM life.main.custom_step", |row| row.try_into())?;
@@ -51,7 +60,41 @@ pub fn read(db: &Connection) -> Result<Record> {
         bail!("board.rule can be 'custom' only while `custom_step` has one row, which --step puts there");
     };
     let custom_step = query.map(|query| (name.unwrap_or_default(), query));
-    Ok(Record { generation, topology, seed, rule: rule.parse()?, rule_text, custom_step })
+    Ok(Record { generation, topology, seed, rule: find_rule(db, &rule)?, rule_text, custom_step })
+}
+
+fn find_rule(db: &Connection, name: &str) -> Result<Rule> {
+    if let Some(rule) = built_in_rule(name) {
+        return Ok(rule);
+    }
+    // A view or a generated column would run SQL out of the file.
+    let is_plain = format!(
+        "FROM duckdb_tables() WHERE (database_name, schema_name, table_name) = ('life', 'main', '{RULE_FILE}') AND sql NOT ILIKE '%generated%'"
+    );
+    let mut texts = Vec::new();
+    if !db.rows(&is_plain, |_| Ok(()))?.is_empty() {
+        texts = db.rows(&format!("SELECT text FROM life.main.{RULE_FILE} WHERE name = {}", literal(name)), |row| {
+            row.get(0)
+        })?;
+    }
+    texts.pop().map_or(Nearby::Nothing, Nearby::Text).rule(name)
+}
+
+/// Keeps the rule's file in the database, or drops that of the rule `before`.
+pub fn keep_rule_file(tx: &Transaction, rule: &Rule, before: &Rule) -> Result<()> {
+    let file = |rule: &Rule| match rule {
+        Rule::Table(table) if built_in_rule(&table.name).is_none() => {
+            Some((literal(&table.name), literal(table.source.as_ref()?)))
+        }
+        _ => None,
+    };
+    match (file(rule), file(before)) {
+        (Some((name, text)), _) => {
+            tx.run(&format!("CREATE OR REPLACE TABLE life.main.{RULE_FILE} AS SELECT {name} AS name, {text} AS text"))
+        }
+        (None, Some(_)) => tx.run(&format!("DROP TABLE IF EXISTS life.main.{RULE_FILE}")),
+        (None, None) => Ok(()),
+    }
 }
 
 pub fn write(tx: &Transaction, record: Record) -> Result<()> {
@@ -69,6 +112,11 @@ pub fn write(tx: &Transaction, record: Record) -> Result<()> {
     let (name, query) = custom_step.map(|(name, query)| (literal(&name), literal(&query))).unzip();
     tx.insert(
         "custom_step",
-        &format!("SELECT {} AS name, {} AS query, '{rule}' AS rule", or_null(name), or_null(query)),
+        &format!(
+            "SELECT {} AS name, {} AS query, {} AS rule",
+            or_null(name),
+            or_null(query),
+            literal(&rule.to_string())
+        ),
     )
 }

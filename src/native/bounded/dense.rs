@@ -21,6 +21,8 @@ pub struct Dense {
     spare: Vec<u64>,
     /// The bit of each ghost cell, and that of the cell which it shows.
     ghosts: Vec<(usize, usize)>,
+    /// Then the ghost rows are whole copies, and are not among those.
+    is_plain_torus: bool,
 }
 
 impl Dense {
@@ -32,7 +34,8 @@ impl Dense {
     pub fn new(cells: &CellSet, topology: Topology, size: Size) -> Self {
         let words_per_row = (size.width as usize + 2).div_ceil(64);
         let words = vec![0; words_per_row * (size.height as usize + 2) + 2 * LANES];
-        let mut dense = Self { size, words_per_row, spare: words.clone(), words, ghosts: Vec::new() };
+        let is_plain_torus = topology.edges() == Edges::TORUS;
+        let mut dense = Self { size, words_per_row, spare: words.clone(), words, ghosts: Vec::new(), is_plain_torus };
         for word in cells.words() {
             let index = dense.bit(Cell::new(word.x, word.y)) / 64;
             dense.words[index] |= word.bits << 1;
@@ -41,7 +44,10 @@ impl Dense {
         if topology.edges() == Edges::Dead {
             return dense;
         }
-        let rows = [-1, size.height].into_iter().flat_map(|y| (-1..=size.width).map(move |x| Cell::new(x, y)));
+        let rows = [-1, size.height]
+            .into_iter()
+            .filter(|_| !is_plain_torus)
+            .flat_map(|y| (-1..=size.width).map(move |x| Cell::new(x, y)));
         let columns = (0..size.height).flat_map(|y| [Cell::new(-1, y), Cell::new(size.width, y)]);
         let ghosts = rows.chain(columns).filter_map(|ghost| Some((dense.bit(ghost), dense.bit(topology.wrap(ghost)?))));
         dense.ghosts = ghosts.collect();
@@ -75,6 +81,10 @@ impl Dense {
         self.words[rows.end..].fill(0);
         for &(ghost, source) in &self.ghosts {
             self.words[ghost / 64] |= (self.words[source / 64] >> (source % 64) & 1) << (ghost % 64);
+        }
+        if self.is_plain_torus {
+            self.words.copy_within(rows.start..rows.start + words_per_row, rows.end);
+            self.words.copy_within(rows.end - words_per_row..rows.end, rows.start - words_per_row);
         }
 
         let to = &mut self.spare[rows.start..rows.start + rows.len().next_multiple_of(LANES)];

@@ -1,6 +1,7 @@
 //! Gosper's HashLife: a square's cells decide its middle half for a quarter of its width in generations, and since
 //! equal squares share a node, each such future is worked out only once.
 
+mod base;
 mod recursion;
 
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -9,7 +10,7 @@ use std::time::Instant;
 use anyhow::Result;
 
 use super::job::Job;
-use crate::geometry::CellSet;
+use crate::geometry::Layers;
 use crate::quadtree::{Claim, NodeId, Quadtree, Root, Store, plant};
 use recursion::Shared;
 pub use recursion::{BASE_STEP, Stop};
@@ -37,7 +38,7 @@ impl HashLife {
     }
 
     /// Goes on with other cells, and all that has been learnt so far.
-    pub fn replant(&mut self, cells: &CellSet) {
+    pub fn replant(&mut self, cells: &Layers) {
         self.root = plant(&mut self.store, cells);
     }
 
@@ -90,15 +91,15 @@ impl HashLife {
     }
 
     fn future(&mut self, job: &Job, root: Root, generations: u64, deadline: Option<Instant>) -> Result<NodeId, Stop> {
-        let (store, kernel, cancel) = (&self.store, job.kernel, job.cancel);
-        let shared = &Shared { store, kernel, cancel, deadline, is_over: AtomicBool::new(false) };
-        let run = |is_backwards, claim: &mut Claim| shared.future(root, generations, claim, is_backwards);
+        let (store, rule, cancel) = (&self.store, job.rule, job.cancel);
+        let shared = &Shared { store, rule, cancel, deadline, is_over: AtomicBool::new(false) };
+        let run = |thread, claim: &mut Claim| shared.future(root, generations, claim, thread);
         let (own, others) = self.claims.split_at_mut(1);
         rayon::in_place_scope(|scope| {
-            for (helper, claim) in others.iter_mut().enumerate() {
-                scope.spawn(move |_| _ = run(helper % 2 == 0, claim));
+            for (helper, claim) in (1..).zip(others) {
+                scope.spawn(move |_| _ = run(helper, claim));
             }
-            let future = run(false, &mut own[0]);
+            let future = run(0, &mut own[0]);
             shared.is_over.store(true, Ordering::Relaxed);
             future
         })

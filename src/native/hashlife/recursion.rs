@@ -1,23 +1,33 @@
 //! HashLife's recursion, as one thread runs it.
 //!
-//! It ends at 64x64, which the vector kernel computes faster than the smaller squares can be looked up. A step need
-//! not be a power of two: the part that is not goes into the second of the two stages.
+//! A square's future takes three stages: the futures of nine overlapping squares of half its width, those of four
+//! squares made of the nine, and the square made of the four. A step need not be a power of two: the part that is not
+//! goes into the second stage.
 //!
-//! Threads need no queue of work. All start from the root, and mark the squares that they are working on. A thread
-//! leaves marked squares until last, and then joins in. Should two compute the same future, they get the same node.
+//! Nearly all the time would go in waiting for memory, a few squares at a time. So the recursion keeps its own *frames*,
+//! works on many at once, and looks up all their squares together.
+//!
+//! Threads need no shared queue. All start from the root, and mark the squares that they are working on. A thread
+//! leaves another's squares until it has nothing else to do, and then joins in. Should two compute the same future,
+//! they get the same node.
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
-use fearless_simd::Simd;
-
+use super::base;
 use crate::cancel::Cancel;
-use crate::native::kernel::{Kernel, Logic, Rows, Task, advance_rows};
-use crate::quadtree::{Claim, Full, Future, LEAF_LEVEL, Leaf, Level, NodeId, Root, Store};
+use crate::native::field::Compiled;
+use crate::quadtree::{Claim, Full, Future, Level, NodeId, Quadrants, Root, Store};
 
-const BASE_LEVEL: Level = LEAF_LEVEL + 1;
-/// The generations in the future of a square of the base level.
-pub const BASE_STEP: u64 = 1 << (BASE_LEVEL - 2);
+/// The generations in the future of four leaves of bits. A shorter step saves nothing.
+pub const BASE_STEP: u64 = 16;
+/// How many frames are worked on at once, if there are so many; and how few are too few.
+const BATCH: usize = 24;
+const FEW: usize = 4;
+/// Past this many, a frame is begun only if no other can go on.
+const MANY_FRAMES: usize = 1 << 14;
+/// How many rounds pass between looks at the clock, and at what other threads have finished.
+const ROUNDS_PER_LOOK: u32 = 16;
 
 /// Why a step was abandoned.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -36,172 +46,295 @@ impl From<Full> for Stop {
 /// What all threads of a step have in common.
 pub struct Shared<'a> {
     pub store: &'a Store,
-    pub kernel: &'a Kernel,
+    pub rule: &'a Compiled,
     pub cancel: &'a Cancel,
     pub deadline: Option<Instant>,
     /// Set when the threads that only help may stop.
     pub is_over: AtomicBool,
 }
 
-impl Shared<'_> {
-    /// The middle half of the root, after at most a quarter of its width in generations.
-    pub fn future(&self, root: Root, generations: u64, claim: &mut Claim, is_backwards: bool) -> Result<NodeId, Stop> {
-        // A copy, since the threads' claims lie side by side and each change would evict the others.
-        let mut recursion =
-            Recursion { shared: self, store: self.store, claim: claim.clone(), is_backwards, patience: 0 };
-        let futures = recursion.futures([root.id], root.level, generations);
-        *claim = recursion.claim;
-        Ok(futures?[0])
-    }
+/// What a frame does next, once it has all the futures that it has asked for.
+#[derive(Clone, Copy, Default)]
+enum Stage {
+    #[default]
+    Nine,
+    Four,
+    One,
+    /// The frame that asks for the root's future.
+    Answer,
+}
+
+/// The place of one future in a frame.
+#[derive(Clone, Copy)]
+struct Slot {
+    frame: u32,
+    index: u32,
+}
+
+/// The work on one square's future.
+#[derive(Clone, Default)]
+struct Frame {
+    square: NodeId,
+    /// The node whose note is that future.
+    memo: NodeId,
+    stage: Stage,
+    /// The level of the squares that it asks about, the generations that it asks for now, and those for the next stage.
+    level: Level,
+    generations: u64,
+    later: u64,
+    futures: [NodeId; 9],
+    missing: u32,
+    /// Whoever asked first. Others are rare.
+    asker: Option<Slot>,
+    others: Vec<Slot>,
+}
+
+#[derive(Clone, Copy)]
+struct Question {
+    square: NodeId,
+    memo: NodeId,
+    slot: Slot,
 }
 
 struct Recursion<'a> {
     shared: &'a Shared<'a>,
     store: &'a Store,
     claim: Claim,
-    /// Two threads that start from opposite corners meet least.
-    is_backwards: bool,
-    /// Counts down to the next look at the clock.
-    patience: u32,
+    thread: u32,
+    frames: Vec<Frame>,
+    free: Vec<u32>,
+    /// The frames that can go on, by stage.
+    ready: [Vec<u32>; 4],
+    /// The latest is taken up first, which keeps the frames few.
+    questions: Vec<Question>,
+    /// About squares that another thread is working on.
+    put_off: Vec<Question>,
 }
 
-impl Recursion<'_> {
-    #[inline(always)]
-    fn futures<const N: usize>(
-        &mut self,
-        squares: [NodeId; N],
-        level: Level,
-        generations: u64,
-    ) -> Result<[NodeId; N], Stop> {
-        let (mut memos, mut futures, mut unknown) = (squares, squares, 0u32);
-        if generations == 0 && level > BASE_LEVEL {
-            for square in &mut futures {
-                let [nw, ne, sw, se] = self.store.grandchildren(*square);
-                [*square] = self.store.join_all([[nw[3], ne[2], sw[1], se[0]]], &mut self.claim)?;
-            }
-            return Ok(futures);
-        }
-        if 1u64.checked_shl(level - 2) != Some(generations) {
-            for memo in memos.iter_mut().filter(|memo| **memo != NodeId::EMPTY) {
-                *memo = self.store.near_memo(*memo, generations, &mut self.claim)?;
-            }
-        }
-        for (index, &memo) in memos.iter().enumerate() {
-            let future = self.store.future(memo).known();
-            futures[index] = future.unwrap_or_default();
-            unknown |= u32::from(future.is_none()) << index;
-        }
-        // The low 16 bits are for a first round, and the high ones for the squares that it finds under way.
-        while unknown != 0 {
-            let round = if unknown & 0xffff == 0 { unknown } else { unknown & 0xffff };
-            let bit = if self.is_backwards { round.ilog2() } else { round.trailing_zeros() };
-            let index = bit as usize % 16;
-            unknown ^= 1 << bit;
-            let future = self.store.future(memos[index]);
-            if let Some(known) = future.known() {
-                futures[index] = known;
-            } else if future == Future::UNDER_WAY && bit < 16 {
-                unknown |= 1 << (bit + 16);
-            } else {
-                self.store.set_future(memos[index], Future::UNDER_WAY);
-                futures[index] = self.compute(squares[index], level, generations)?;
-                self.store.set_future(memos[index], Future::of(futures[index]));
+impl Shared<'_> {
+    /// The middle half of the root, after at most a quarter of its width in generations.
+    pub fn future(&self, root: Root, generations: u64, claim: &mut Claim, thread: u32) -> Result<NodeId, Stop> {
+        let frames = vec![Frame { stage: Stage::Answer, level: root.level, generations, ..Frame::default() }];
+        let (free, ready, questions, put_off) = Default::default();
+        // A copy of the claim, since the threads' claims lie side by side and each change would evict the others.
+        let mut recursion = Recursion {
+            shared: self,
+            store: self.store,
+            claim: claim.clone(),
+            thread,
+            frames,
+            free,
+            ready,
+            questions,
+            put_off,
+        };
+        let future = recursion.ask(0, [root.id]).and_then(|()| recursion.run());
+        for (number, frame) in (0..).zip(&recursion.frames) {
+            if self.store.future(frame.memo) == Future::under_way(thread, number) {
+                self.store.set_future(frame.memo, Future::UNKNOWN);
             }
         }
-        Ok(futures)
+        *claim = recursion.claim;
+        future
     }
 
-    fn compute(&mut self, id: NodeId, level: Level, generations: u64) -> Result<NodeId, Stop> {
-        let quadrants = self.store.quadrants(id);
-        if level == BASE_LEVEL {
-            return self.base_case(quadrants, generations as u32);
-        }
-        self.check_limits()?;
-        let half = 1u64.checked_shl(level - 3).unwrap_or(u64::MAX);
-        let first = if generations >= half { half } else { 0 };
-
-        // Nine overlapping squares of half the width, then four made of their futures.
-        let [nw, ne, sw, se] = self.store.grandchildren(id);
-        let between = [
-            [nw[1], ne[0], nw[3], ne[2]],
-            [nw[2], nw[3], sw[0], sw[1]],
-            [nw[3], ne[2], sw[1], se[0]],
-            [ne[2], ne[3], se[0], se[1]],
-            [sw[1], se[0], sw[3], se[2]],
-        ];
-        let [north, west, middle, east, south] = self.store.join_all(between, &mut self.claim)?;
-        let nine = [quadrants[0], north, quadrants[1], west, middle, east, quadrants[2], south, quadrants[3]];
-        let nine = self.futures(nine, level - 1, first)?;
-        let around = |corner: usize| [nine[corner], nine[corner + 1], nine[corner + 3], nine[corner + 4]];
-        let four = self.store.join_all([around(0), around(1), around(3), around(4)], &mut self.claim)?;
-        let four = self.futures(four, level - 1, generations - first)?;
-        Ok(self.store.join_all([four], &mut self.claim)?[0])
-    }
-
-    /// Not inlined, so that its leaves take no room in each frame of the recursion.
-    #[inline(never)]
-    fn base_case(&mut self, [nw, ne, sw, se]: [NodeId; 4], generations: u32) -> Result<NodeId, Stop> {
-        let leaves = [self.store.leaf(nw), self.store.leaf(ne), self.store.leaf(sw), self.store.leaf(se)];
-        let leaf = self.shared.kernel.run(BaseCase { leaves: &leaves, generations });
-        Ok(self.store.share_leaf(&leaf, &mut self.claim)?)
-    }
-
-    #[inline]
-    fn check_limits(&mut self) -> Result<(), Stop> {
-        if self.patience > 0 {
-            self.patience -= 1;
-            return Ok(());
-        }
-        self.patience = 16;
-        match self.shared.deadline {
-            _ if self.shared.cancel.is_set() || self.shared.is_over.load(Ordering::Relaxed) => Err(Stop::Cancelled),
+    fn check_limits(&self) -> Result<(), Stop> {
+        match self.deadline {
+            _ if self.cancel.is_set() || self.is_over.load(Ordering::Relaxed) => Err(Stop::Cancelled),
             Some(deadline) if Instant::now() > deadline => Err(Stop::Deadline),
             _ => Ok(()),
         }
     }
 }
 
-/// The middle of four leaves, up to 16 generations on.
-struct BaseCase<'a> {
-    leaves: &'a [Leaf; 4],
-    generations: u32,
-}
+impl Recursion<'_> {
+    fn run(&mut self) -> Result<NodeId, Stop> {
+        let (mut batch, mut joins, mut ids): ([Vec<u32>; 4], _, _) = Default::default();
+        for round in (0..ROUNDS_PER_LOOK).cycle() {
+            if round == 0 {
+                self.shared.check_limits()?;
+            }
+            self.gather(round == 0)?;
+            std::mem::swap(&mut batch, &mut self.ready);
+            if !batch[Stage::Answer as usize].is_empty() {
+                break;
+            }
+            self.advance(&batch, &mut joins, &mut ids)?;
+            batch.iter_mut().for_each(Vec::clear);
+        }
+        Ok(self.frames[0].futures[0])
+    }
 
-impl Task for BaseCase<'_> {
-    type Output = Leaf;
+    fn count_ready(&self) -> usize {
+        self.ready.iter().map(Vec::len).sum()
+    }
+
+    /// Takes up questions until there are frames enough for a round.
+    fn gather(&mut self, looks_at_others: bool) -> Result<(), Stop> {
+        let wanted = if self.frames.len() - self.free.len() < MANY_FRAMES { BATCH } else { 1 };
+        while self.count_ready() < wanted
+            && let Some(question) = self.questions.pop()
+        {
+            self.take_up(question)?;
+        }
+        if self.put_off.is_empty() || !(looks_at_others || self.count_ready() < FEW) {
+            return Ok(());
+        }
+        let mut put_off = std::mem::take(&mut self.put_off);
+        put_off.retain(|question| {
+            self.store.future(question.memo).known().map(|known| self.answer(question.slot, known)).is_none()
+        });
+        // The largest square has the most that the other thread has not begun.
+        let levels = put_off.iter().map(|question| self.frames[question.slot.frame as usize].level);
+        if let Some((_, index)) = levels.zip(0..).max().filter(|_| self.count_ready() < FEW.min(wanted)) {
+            self.begin(put_off.swap_remove(index))?;
+        }
+        self.put_off = put_off;
+        Ok(())
+    }
 
     #[inline(always)]
-    fn run<S: Simd, W: Rows<S, Element = u64>, L: Logic>(self, simd: S, logic: &L) -> Leaf {
-        let mut rows = [0; 64];
-        for (rows, [west, east]) in rows.chunks_exact_mut(Leaf::SIDE).zip(self.leaves.as_chunks().0) {
-            for (y, row) in rows.iter_mut().enumerate() {
-                *row = u64::from(west.row(y)) | u64::from(east.row(y)) << 32;
+    fn take_up(&mut self, question: Question) -> Result<(), Stop> {
+        let future = self.store.future(question.memo);
+        match (future.known(), future.worker()) {
+            (Some(known), _) => self.answer(question.slot, known),
+            (_, Some((thread, frame))) if thread == self.thread => {
+                self.frames[frame as usize].others.push(question.slot)
+            }
+            (_, Some(_)) => self.put_off.push(question),
+            (None, None) => self.begin(question)?,
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn begin(&mut self, Question { square, memo, slot }: Question) -> Result<(), Stop> {
+        let Frame { level, generations, .. } = self.frames[slot.frame as usize];
+        if level == self.store.grain.level() + 1 {
+            let future = self.base_case(square, generations as u32)?;
+            self.store.set_future(memo, Future::of(future));
+            self.answer(slot, future);
+            return Ok(());
+        }
+        let number =
+            self.free.pop().unwrap_or_else(|| (self.frames.len() as u32, self.frames.push(Frame::default())).0);
+        let half = 1u64.checked_shl(level - 3).unwrap_or(u64::MAX);
+        let (frame, first) = (&mut self.frames[number as usize], if generations >= half { half } else { 0 });
+        (frame.square, frame.memo, frame.stage, frame.asker) = (square, memo, Stage::Nine, Some(slot));
+        (frame.level, frame.generations, frame.later) = (level - 1, first, generations - first);
+        self.store.set_future(memo, Future::under_way(self.thread, number));
+        self.ready[Stage::Nine as usize].push(number);
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn base_case(&mut self, square: NodeId, generations: u32) -> Result<NodeId, Full> {
+        let [nw, ne, sw, se] = self.store.quadrants(square);
+        let leaves = [self.store.leaf(nw), self.store.leaf(ne), self.store.leaf(sw), self.store.leaf(se)];
+        self.store.share_leaf(&base::future(self.shared.rule, &leaves, generations), &mut self.claim)
+    }
+
+    /// Takes each frame through one stage. `joins` and `ids` are room to work in.
+    fn advance(
+        &mut self,
+        [nines, fours, ones, _]: &[Vec<u32>; 4],
+        joins: &mut Vec<Quadrants>,
+        ids: &mut Vec<NodeId>,
+    ) -> Result<(), Stop> {
+        joins.clear();
+        for &number in nines {
+            let [nw, ne, sw, se] = self.store.grandchildren(self.frames[number as usize].square);
+            joins.extend([
+                [nw[1], ne[0], nw[3], ne[2]],
+                [nw[2], nw[3], sw[0], sw[1]],
+                [nw[3], ne[2], sw[1], se[0]],
+                [ne[2], ne[3], se[0], se[1]],
+                [sw[1], se[0], sw[3], se[2]],
+            ]);
+        }
+        for &number in fours {
+            let nine = &self.frames[number as usize].futures;
+            joins.extend(
+                [0, 1, 3, 4].map(|corner| [nine[corner], nine[corner + 1], nine[corner + 3], nine[corner + 4]]),
+            );
+        }
+        joins.extend(
+            ones.iter().map(|&number| std::array::from_fn(|corner| self.frames[number as usize].futures[corner])),
+        );
+        self.store.join_all(joins, ids, &mut self.claim)?;
+
+        let (between, rest) = ids.split_at(5 * nines.len());
+        let (middles, futures) = rest.split_at(4 * fours.len());
+        for (&number, &future) in ones.iter().zip(futures) {
+            self.finish(number, future);
+        }
+        for (&number, &[north, west, middle, east, south]) in nines.iter().zip(between.as_chunks().0) {
+            let frame = &mut self.frames[number as usize];
+            frame.stage = Stage::Four;
+            let [nw, ne, sw, se] = self.store.quadrants(frame.square);
+            self.ask(number, [nw, north, ne, west, middle, east, sw, south, se])?;
+        }
+        for (&number, &four) in fours.iter().zip(middles.as_chunks::<4>().0) {
+            let frame = &mut self.frames[number as usize];
+            (frame.stage, frame.generations) = (Stage::One, frame.later);
+            self.ask(number, four)?;
+        }
+        Ok(())
+    }
+
+    /// Fills in the futures that are known, and leaves a question for each of the others.
+    #[inline(always)]
+    fn ask<const N: usize>(&mut self, number: u32, squares: [NodeId; N]) -> Result<(), Stop> {
+        let (frame, mut memos, mut unknown) = (&mut self.frames[number as usize], squares, 0u32);
+        if frame.generations == 0 && frame.level > self.store.grain.level() + 1 {
+            for (future, square) in frame.futures.iter_mut().zip(squares) {
+                let [nw, ne, sw, se] = self.store.grandchildren(square);
+                *future = self.store.share_branch([nw[3], ne[2], sw[1], se[0]], &mut self.claim)?;
+            }
+        } else {
+            if 1u64.checked_shl(frame.level - 2) != Some(frame.generations) {
+                for memo in memos.iter_mut().filter(|memo| **memo != NodeId::EMPTY) {
+                    *memo = self.store.near_memo(*memo, frame.generations, &mut self.claim)?;
+                }
+            }
+            for (index, &memo) in memos.iter().enumerate() {
+                let future = self.store.future(memo).known();
+                frame.futures[index] = future.unwrap_or_default();
+                unknown |= u32::from(future.is_none()) << index;
             }
         }
-        // Halfway, the eight rows at either end can no longer reach the middle.
-        let early = self.generations.saturating_sub(8);
-        advance_words::<S, W>(simd, logic, &mut rows, early);
-        advance_words::<S, W>(simd, logic, &mut rows[8..56], self.generations - early);
-        let mut middle = Leaf::default();
-        for y in 0..Leaf::SIDE {
-            *middle.row_mut(y) = (rows[16 + y] >> 16) as u32;
+        frame.missing = unknown.count_ones();
+        if unknown == 0 {
+            self.ready[frame.stage as usize].push(number);
         }
-        middle
+        while unknown != 0 {
+            // Two threads that start from opposite corners meet least.
+            let index = if self.thread.is_multiple_of(2) { unknown.ilog2() } else { unknown.trailing_zeros() };
+            unknown ^= 1 << index;
+            let slot = Slot { frame: number, index };
+            self.questions.push(Question { square: squares[index as usize], memo: memos[index as usize], slot });
+        }
+        Ok(())
     }
-}
 
-/// [`advance_rows`] for up to 64 rows in their natural order.
-#[inline(always)]
-fn advance_words<S: Simd, W: Rows<S, Element = u64>>(simd: S, logic: &impl Logic, rows: &mut [u64], generations: u32) {
-    let vectors = &mut [W::splat(simd, 0); 16][..rows.len() / W::LEN];
-    let n = vectors.len();
-    for (y, vector) in vectors.iter_mut().enumerate() {
-        *vector = W::from_fn(simd, |lane| rows[lane * n + y]);
-    }
-    advance_rows(simd, logic, vectors, generations);
-    for (y, vector) in vectors.iter().enumerate() {
-        for lane in 0..W::LEN {
-            rows[lane * n + y] = vector[lane];
+    #[inline(always)]
+    fn answer(&mut self, slot: Slot, future: NodeId) {
+        let frame = &mut self.frames[slot.frame as usize];
+        frame.futures[slot.index as usize] = future;
+        frame.missing -= 1;
+        if frame.missing == 0 {
+            self.ready[frame.stage as usize].push(slot.frame);
         }
+    }
+
+    #[inline(always)]
+    fn finish(&mut self, number: u32, future: NodeId) {
+        self.store.set_future(self.frames[number as usize].memo, Future::of(future));
+        while let frame = &mut self.frames[number as usize]
+            && let Some(slot) = frame.asker.take().or_else(|| frame.others.pop())
+        {
+            self.answer(slot, future);
+        }
+        self.free.push(number);
     }
 }

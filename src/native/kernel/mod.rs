@@ -9,12 +9,15 @@ mod totalistic;
 
 use fearless_simd::{Level, Simd, prelude::*, u64x4, u64x8};
 
-use crate::rule::Rule;
+use crate::rule::LifeLike;
 pub use logic::Logic;
 use rows::{Across, filled};
 pub use rows::{Rows, Triples};
-use table::Table;
+pub use table::Table;
 use totalistic::{Counts, Life};
+
+/// How many bytes the widest vector has. Cells that are bytes are computed in multiples of this.
+pub const LANES: usize = 64;
 
 /// Advances a rectangle in which row `y` is lane `y / n` of vector `y % n`, so that most rows have the rows above and
 /// below in the same lane. It is 32x32, or 64 wide with an even `n` of up to 16. Each generation spoils one more ring
@@ -106,18 +109,24 @@ enum AnyLogic {
 
 /// A two-state rule, and the instruction set to run it on.
 pub struct Kernel {
+    rule: LifeLike,
     level: Level,
     logic: AnyLogic,
 }
 
 impl Kernel {
-    pub fn new(rule: &Rule, level: Level) -> Self {
+    pub fn new(rule: LifeLike, level: Level) -> Self {
         let logic = match (!rule.is_life()).then(|| rule.totalistic()) {
             None => AnyLogic::Life,
             Some(Some(counts)) => AnyLogic::Counts(Counts::new(counts)),
-            Some(None) => AnyLogic::Table(Table::new(rule)),
+            Some(None) => AnyLogic::Table(Table::new(&rule)),
         };
-        Self { level, logic }
+        Self { rule, level, logic }
+    }
+
+    /// For a board whose x and y are swapped.
+    pub fn transposed(&self) -> Self {
+        Self::new(LifeLike::from_fn(|block| self.rule.lives(crate::rule::images(block)[4])), self.level)
     }
 
     #[inline]

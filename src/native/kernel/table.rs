@@ -4,7 +4,7 @@ use fearless_simd::{Simd, prelude::*};
 
 use super::logic::Logic;
 use super::rows::{Rows, Triples};
-use crate::rule::Rule;
+use crate::rule::LifeLike;
 
 /// Any rule. The rows above and below pick one of 64 bytes, and the middle row picks a bit of it.
 pub struct Table {
@@ -14,7 +14,7 @@ pub struct Table {
 }
 
 impl Table {
-    pub fn new(rule: &Rule) -> Self {
+    pub fn new(rule: &LifeLike) -> Self {
         // A row's west cell is its lowest bit here, and its highest in a neighbourhood.
         let row = |cells: usize| u16::from((cells as u8 & 7).reverse_bits() >> 5);
         let lives = |outer: usize, middle: usize| rule.lives(row(outer) << 6 | row(middle) << 3 | row(outer >> 3));
@@ -31,8 +31,15 @@ fn triple<S: Simd, V: Rows<S>>(row: Triples<V>, bit: u32, to: u32) -> V::ByteVec
 }
 
 impl Table {
+    /// Anything but 0 for each cell that lives. `outer` has the three cells above it, and then the three below.
     #[inline(always)]
-    fn fates<S: Simd, V: Rows<S>>(&self, simd: S, outer: V::ByteVector) -> V::ByteVector {
+    pub fn fates<S: Simd, V: Rows<S>>(&self, simd: S, outer: V::ByteVector, middle: V::ByteVector) -> V::ByteVector {
+        self.bytes::<S, V>(simd, outer)
+            & looked_up::<S, V>(simd, [[1, 2, 4, 8, 16, 32, 64, 128]; 8].as_flattened(), middle)
+    }
+
+    #[inline(always)]
+    fn bytes<S: Simd, V: Rows<S>>(&self, simd: S, outer: V::ByteVector) -> V::ByteVector {
         if const { V::ByteVector::LEN == 64 } {
             return V::ByteVector::from_slice(simd, &self.bytes).swizzle_dyn(outer);
         }
@@ -52,12 +59,11 @@ fn looked_up<S: Simd, V: Rows<S>>(simd: S, table: &[u8], indices: V::ByteVector)
 impl Logic for Table {
     #[inline(always)]
     fn next<S: Simd, V: Rows<S>>(&self, simd: S, &[above, here, below]: &[Triples<V>; 3]) -> V {
-        let single_bits = [[1, 2, 4, 8, 16, 32, 64, 128]; 8].as_flattened();
         let mut next = V::ByteVector::splat(simd, 0);
         macro_rules! for_each_bit {
             ($($bit:literal)*) => {$(
                 let outer = triple(above, $bit, 0) | triple(below, $bit, 3);
-                let fate = self.fates::<S, V>(simd, outer) & looked_up::<S, V>(simd, single_bits, triple(here, $bit, 0));
+                let fate = self.fates::<S, V>(simd, outer, triple(here, $bit, 0));
                 next = fate.simd_eq(0).select(next, next | 1u8 << $bit);
             )*};
         }

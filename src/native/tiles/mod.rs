@@ -41,12 +41,6 @@ pub struct Tiles {
 }
 
 impl Tiles {
-    pub fn new(cells: &CellSet) -> Self {
-        let mut tiles = Self::default();
-        tiles.refill(cells);
-        tiles
-    }
-
     /// Starts again with other cells, in the same memory.
     pub fn refill(&mut self, cells: &CellSet) {
         fn restart<T>(items: &mut Vec<T>, first: T) {

@@ -107,7 +107,7 @@ impl Look for Sight<'_> {
             while bits != 0 {
                 let id = 64 * word + bits.trailing_zeros() as usize;
                 let tile = &tiles.grids[tiles.phase][id];
-                let population = tile.population(simd);
+                let population = tile.populations(simd).reduce_sum();
                 (all, bits) = (all + u64::from(population), bits & (bits - 1));
                 if self.populations.unbounded_shr(population) & 1 == 0 {
                     continue;

@@ -28,10 +28,10 @@ impl Tile {
         self.0[parity][lane]
     }
 
+    /// Of each lane.
     #[inline(always)]
-    pub fn population<S: Simd>(&self, simd: S) -> u32 {
-        (u32x16::from_slice(simd, &self.0[0]).count_ones() + u32x16::from_slice(simd, &self.0[1]).count_ones())
-            .reduce_sum()
+    pub fn populations<S: Simd>(&self, simd: S) -> u32x16<S> {
+        u32x16::from_slice(simd, &self.0[0]).count_ones() + u32x16::from_slice(simd, &self.0[1]).count_ones()
     }
 
     /// A bit for each lane that has a cell in these columns.
@@ -83,8 +83,13 @@ impl Look for Population<'_> {
     #[inline(always)]
     fn look<S: Simd>(self, simd: S) -> u64 {
         let mut population = 0;
-        for tile in self.0 {
-            population += u64::from(tile.population(simd));
+        // So many tiles cannot overflow a sum.
+        for tiles in self.0.chunks(1 << 20) {
+            let mut sums = u32x16::splat(simd, 0);
+            for tile in tiles {
+                sums += tile.populations(simd);
+            }
+            population += u64::from(sums.reduce_sum());
         }
         population
     }

@@ -12,14 +12,14 @@ mod values;
 use anyhow::{Context, Result, ensure};
 
 use super::plan;
-use crate::db::Transaction;
 use crate::db::sql::sql_file;
+use crate::db::{Column, Transaction};
 use crate::geometry::{Axis, Edges, Topology};
 use operators::Walk;
 use values::{Seams, UNWRAPPED, Value};
 
 /// Fails with words that follow "the step". It leaves the macros for the edges unfit to run.
-pub fn check(tx: &Transaction, query: &str, topology: Topology) -> Result<()> {
+pub fn check(tx: &Transaction, query: &str, topology: Topology, states: Option<&Column>) -> Result<()> {
     let seams = match topology.edges() {
         Edges::Dead => Seams::None,
         Edges::Torus { .. } => Seams::Straight,
@@ -29,12 +29,15 @@ pub fn check(tx: &Transaction, query: &str, topology: Topology) -> Result<()> {
     let macros = crate::lexer::statements(sql_file!("engine/proof/stand_ins.sql"));
     macros.iter().zip(stand_ins).filter(|pair| pair.1).try_for_each(|(statement, _)| tx.run(statement.text))?;
 
-    let plan = plan::of(tx, &format!("SELECT x, y FROM (\n{query}\n)"))?.context("has a plan that cannot be read")?;
+    let plan =
+        plan::of(tx, &format!("SELECT x, y, {} FROM (\n{query}\n)", states.map_or("1".to_string(), Column::quoted)))?
+            .context("has a plan that cannot be read")?;
     let mut walk = Walk::new(tx, seams);
     let (row, facts) = (walk.row(&plan)?, walk.facts);
-    let [Value::Coordinate(x), Value::Coordinate(y)] = row[..] else {
+    let [Value::Coordinate(x), Value::Coordinate(y), ref state] = row[..] else {
         anyhow::bail!("returns places that do not come from cells")
     };
+    state.plain()?;
     ensure!((x.axis, y.axis) == (Axis::X, Axis::Y), "swaps x and y");
     ensure!(x.missing.or(y.missing).is_none(), "returns places from an outer join, which may be NULL");
     for source in &facts.sources {

@@ -69,7 +69,7 @@ impl Scene {
         let on_screen = |cells: Rect| cells.divided(viewport.side()).moved(-corner.x, -corner.y);
         scene.extent = on_screen(board.topology.extent());
         scene.selection = app.selected().map(on_screen);
-        app.wet_paint.iter().for_each(|(_, cells, alive)| scene.cells.paint(cells, (*alive).into()));
+        app.wet_paint.iter().for_each(|(_, cells, state)| scene.cells.paint(cells, *state));
         match &app.mode {
             Mode::Lesson(lesson) => {
                 if let (Some(Ok(rows)), Zoom::In(2..)) = (&lesson.result, viewport.zoom) {

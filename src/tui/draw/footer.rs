@@ -107,6 +107,7 @@ fn status(app: &App, width: usize) -> Line<'static> {
     let size = app.selected().map(Rect::size);
     let extras = [
         size.map(|size| span(format!("{}x{}", signed(size.width), signed(size.height)), Role::Keyword)),
+        app.brush().map(|state| span(format!("paint {state}"), Role::Keyword)),
         place.map(|place| span(format!("({}, {})", signed(place.x), signed(place.y)), Role::Text)),
         Some(span(shortened(&app.frame.snapshot.state.rule().to_string(), 24).into_owned(), Role::Text)),
         app.is_pinned.then(|| span("pinned".to_string(), Role::Lit)),

@@ -98,6 +98,6 @@ pub fn fetch(simulation: &mut Simulation, source: Source) -> Result<Reply> {
         "the pattern has over {MAX_HELD_CELLS} cells; put it in a file and open that with o"
     );
     let is_foreign = loaded.states_rule && simulation.state().is_stock();
-    let rule = Some(loaded.rule()).filter(|&rule| is_foreign && rule != simulation.board().rule);
+    let rule = Some(loaded.rule()).filter(|rule| is_foreign && *rule != simulation.board().rule);
     Ok(Reply::Hold(Piece::new(loaded.pattern.cells.into_layers(Capacity::Table)?, rule), None))
 }

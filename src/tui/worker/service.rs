@@ -141,7 +141,7 @@ impl Service {
 
     fn perform(&mut self, request: Request, is_confirmed: bool) -> Result<News> {
         let (board, reply) = (self.simulation.board(), self.replier());
-        let here = Overrides { rule: Some(board.rule), board: Some(board.topology), ..Overrides::default() };
+        let here = Overrides { rule: Some(board.rule.clone()), board: Some(board.topology), ..Overrides::default() };
         match request {
             Request::Play { speed, continues } => {
                 let (started, before) = (Instant::now(), board.generation);
@@ -214,7 +214,10 @@ impl Service {
             }
             Request::StepAfresh(step, window) => {
                 let soup = Source::Soup(Soup::filling(board.topology, window, Soup::fresh_seed()));
-                let rule = Some(board.rule).filter(|rule| step.check_computes(rule).is_ok() && rule.is_two_state());
+                let rule = Some(board.rule.clone()).filter(|rule| {
+                    step.check_computes(rule).is_ok()
+                        && (step.stock().is_some() || (!rule.has_states() && rule.range() == 1))
+                });
                 let rule = rule.or(Some(step.usual_rule()));
                 let loaded = self
                     .simulation

@@ -1,9 +1,10 @@
-//! A rule as its table.
+//! Life and its kin: for each of the 512 ways to fill a 3x3 block, is its centre alive next?
 
+use super::background::Background;
 use super::block::{CENTRE, MOORE, Neighbourhood, images};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Rule {
+pub struct LifeLike {
     pub(super) table: [u64; 8],
     /// 2, or more in a Generations rule, where a cell that fails to survive ages through the further states.
     pub(super) states: u16,
@@ -20,22 +21,23 @@ impl Totalistic {
     pub const LIFE: Self = Self { birth: 1 << 3, survival: 1 << 2 | 1 << 3 };
 }
 
-impl Rule {
-    pub fn life() -> Rule {
-        static LIFE: std::sync::LazyLock<Rule> = std::sync::LazyLock::new(|| Rule::counting(MOORE, Totalistic::LIFE));
+impl LifeLike {
+    pub fn life() -> LifeLike {
+        static LIFE: std::sync::LazyLock<LifeLike> =
+            std::sync::LazyLock::new(|| LifeLike::counting(MOORE, Totalistic::LIFE));
         *LIFE
     }
 
-    pub fn from_fn(lives: impl Fn(Neighbourhood) -> bool) -> Rule {
+    pub fn from_fn(lives: impl Fn(Neighbourhood) -> bool) -> LifeLike {
         let mut table = [0; 8];
         for block in (0..512).filter(|&block| lives(block)) {
             table[usize::from(block / 64)] |= 1 << (block % 64);
         }
-        Rule { table, states: 2 }
+        LifeLike { table, states: 2 }
     }
 
-    fn counting(neighbours: Neighbourhood, counts: Totalistic) -> Rule {
-        Rule::from_fn(|block| {
+    fn counting(neighbours: Neighbourhood, counts: Totalistic) -> LifeLike {
+        LifeLike::from_fn(|block| {
             let wanted = if block & CENTRE == 0 { counts.birth } else { counts.survival };
             wanted >> (block & neighbours).count_ones() & 1 == 1
         })
@@ -45,36 +47,26 @@ impl Rule {
         self.table[usize::from(block / 64)] >> (block % 64) & 1 == 1
     }
 
-    /// The next state of the middle one of nine cells, which are in reading order.
-    pub fn next(&self, block: [u8; 9]) -> u8 {
-        let is_alive =
-            block[4] < 2 && self.lives(block.iter().fold(0, |bits, &state| 2 * bits + u16::from(state == 1)));
-        match block[4] {
-            _ if is_alive => 1,
-            0 => 0,
-            state => ((u16::from(state) + 1) % self.states) as u8,
-        }
+    pub fn background(&self) -> Background {
+        Background::of(self.lives(0), self.lives(511))
+    }
+
+    /// [`Self::lives`] for the cells that are kept, which are those that differ from the background.
+    pub fn keeps(&self, block: Neighbourhood, is_odd_generation: bool) -> bool {
+        let [now, next] = [is_odd_generation, !is_odd_generation].map(|is_odd| self.background().is_alive(is_odd));
+        self.lives(if now { block ^ 511 } else { block }) != next
+    }
+
+    pub fn with_states(self, states: u16) -> LifeLike {
+        LifeLike { states, ..self }
     }
 
     pub fn states(&self) -> u16 {
         self.states
     }
 
-    pub fn is_two_state(&self) -> bool {
-        self.states == 2
-    }
-
-    pub fn check_has_state(&self, state: u8) -> anyhow::Result<()> {
-        let states = self.states;
-        anyhow::ensure!(
-            u16::from(state) < states,
-            "it has cells in state {state}, but the rule {self} has only {states} states"
-        );
-        Ok(())
-    }
-
     pub fn is_life(&self) -> bool {
-        *self == Rule::life()
+        *self == LifeLike::life()
     }
 
     /// The rule's counts, if it depends only on how many of the eight neighbours are alive.
@@ -105,6 +97,6 @@ impl Rule {
             living.fold(0, |counts, block| counts | 1 << (block & neighbours).count_ones())
         };
         let counts = Totalistic { birth: counts(0), survival: counts(CENTRE) };
-        (Rule::counting(neighbours, counts).table == self.table).then_some(counts)
+        (LifeLike::counting(neighbours, counts).table == self.table).then_some(counts)
     }
 }
