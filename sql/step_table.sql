@@ -24,19 +24,26 @@ blocks AS (
   FROM neighbours
   WHERE on_board(x, y)
   GROUP BY x, y
+),
+
+-- Nine choices lead from node 0 to the next state, or to 256 for no change.
+-- Outer joins stay in this order. Inner ones might join the tree to itself.
+fates AS (
+  SELECT x, y, CASE WHEN i.next = 256 THEN blocks.state
+                    WHEN i.next < 256 THEN i.next
+                    ELSE error('a cell has a state that the rule lacks')
+               END AS state
+  FROM blocks
+  LEFT JOIN rule_tree a ON a.node = 0      AND a.state = blocks.state
+  LEFT JOIN rule_tree b ON b.node = a.next AND b.state = nw
+  LEFT JOIN rule_tree c ON c.node = b.next AND c.state = ne
+  LEFT JOIN rule_tree d ON d.node = c.next AND d.state = sw
+  LEFT JOIN rule_tree e ON e.node = d.next AND e.state = se
+  LEFT JOIN rule_tree f ON f.node = e.next AND f.state = north
+  LEFT JOIN rule_tree g ON g.node = f.next AND g.state = west
+  LEFT JOIN rule_tree h ON h.node = g.next AND h.state = east
+  LEFT JOIN rule_tree i ON i.node = h.next AND i.state = south
 )
 
--- Nine choices lead from node 0 to the next state.
-SELECT x, y, i.next AS state
-FROM blocks
-LEFT JOIN rule_tree a ON a.node = 0      AND a.state = blocks.state
-LEFT JOIN rule_tree b ON b.node = a.next AND b.state = nw
-LEFT JOIN rule_tree c ON c.node = b.next AND c.state = ne
-LEFT JOIN rule_tree d ON d.node = c.next AND d.state = sw
-LEFT JOIN rule_tree e ON e.node = d.next AND e.state = se
-LEFT JOIN rule_tree f ON f.node = e.next AND f.state = north
-LEFT JOIN rule_tree g ON g.node = f.next AND g.state = west
-LEFT JOIN rule_tree h ON h.node = g.next AND h.state = east
-LEFT JOIN rule_tree i ON i.node = h.next AND i.state = south
--- Outer joins stay in this order. Inner ones might join the tree to itself.
-WHERE coalesce(i.next, error('a cell has a state that the rule lacks')) > 0
+-- State 0 is no cell.
+SELECT x, y, state FROM fates WHERE state > 0

@@ -157,6 +157,7 @@ impl Specimen {
             check_size(tree.population())?;
         }
         let (setting, cells) = (Setting::of(&pattern.rule_text())?, pattern.cells.into_layers(Capacity::Table)?);
+        ensure!(setting.rule == pattern.rule, "another rule table is already known as {}", pattern.rule);
         setting.with(if let BoardRule::Known(rule) = pattern.rule {
             rule.phased(cells, pattern.generation)
         } else {

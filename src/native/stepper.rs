@@ -64,8 +64,13 @@ impl World {
         self.start_on(cells, Topology::PLANE)
     }
 
+    fn checked<'a>(&self, cells: &'a Layers) -> Result<&'a Layers> {
+        let is_odd = cells.highest() == 2 && self.rule.flashes();
+        self.rule.check_has_state(cells.highest() - u8::from(is_odd)).map(|()| cells)
+    }
+
     fn start_on(&self, cells: &Layers, topology: Topology) -> Result<Stepper<'_>> {
-        let memory = self.options.memory;
+        let (cells, memory) = (self.checked(cells)?, self.options.memory);
         let spare = || SPARE_TILES.with_borrow_mut(Vec::pop).unwrap_or_default();
         let space = match self.compiled {
             Compiled::Bits(_) if !topology.is_plane() => Space::Bounded(cells.clone()),
@@ -78,7 +83,8 @@ impl World {
 
     /// Any number of generations on.
     pub fn jump(&self, cells: &Layers, mut generations: u64, cancel: &Cancel) -> Result<Cells> {
-        let mut cells = std::borrow::Cow::Borrowed(cells);
+        let mut cells = std::borrow::Cow::Borrowed(self.checked(cells)?);
+        // What is too large to be stepped here may yet suit HashLife.
         if let Some(mut stepper) = self.topology.is_plane().then(|| self.start(&cells).ok()).flatten() {
             while generations > 0 && stepper.work < BRIEF_WORK {
                 let stride = if stepper.is_asleep() { generations } else { generations.min(256) };

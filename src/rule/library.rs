@@ -25,7 +25,7 @@ static CHANGES: AtomicUsize = AtomicUsize::new(0);
 #[derive(Default)]
 struct Library {
     folders: Vec<PathBuf>,
-    /// The table that each name last stood for.
+    /// For each name: the board's table, or else the first that was read.
     kept: HashMap<String, Arc<Table>>,
 }
 
@@ -70,7 +70,7 @@ pub fn add_folders(folders: &[PathBuf]) -> Result<()> {
     Ok(())
 }
 
-/// Lets a table be found by its name alone from now on.
+/// Makes a board's table the one that its name stands for.
 pub fn keep(rule: &Rule) {
     if let Rule::Table(table) = rule
         && library().kept.insert(table.name.clone(), Arc::clone(table)).is_some_and(|before| before != *table)
@@ -102,9 +102,9 @@ fn file_in(folder: &Path, name: &str) -> Option<(String, PathBuf)> {
 
 fn compiled(name: &str, text: &str) -> Result<Rule> {
     let same = library().kept.get(name).filter(|kept| kept.source.as_deref() == Some(text)).cloned();
-    let rule = Rule::Table(same.map_or_else(|| Table::parse(name, text).map(Arc::new), Ok)?);
-    keep(&rule);
-    Ok(rule)
+    let table = same.map_or_else(|| Table::parse(name, text).map(Arc::new), Ok)?;
+    library().kept.entry(name.to_string()).or_insert(Arc::clone(&table));
+    Ok(Rule::Table(table))
 }
 
 /// The table, or else the folders that do not have it.

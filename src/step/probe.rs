@@ -85,11 +85,11 @@ impl Fates {
         let states = self.states as u16;
         let tree = Tree::from_fn(states, |block| self.at(block))?;
         let fading = Rule::LifeLike(LifeLike::from_fn(|block| self.at(states_of(block)) == 1).with_states(states));
-        let is_same = |rule: &Rule| match rule {
-            Rule::Table(table) => table.tree == tree,
-            _ => rule == &fading && tree.blocks().all(|block| rule.next(block) == self.at(block)),
+        let is_same = |rule: &Rule| {
+            (rule.states(), rule.range()) == (states, 1)
+                && tree.blocks().all(|block| rule.next(block) == self.at(block))
         };
-        let named = [own.clone(), fading.clone()].into_iter().chain(rule::built_in_rule("WireWorld")).find(is_same);
+        let named = [own.clone(), fading].into_iter().chain(rule::built_in_rule("WireWorld")).find(is_same);
         let rule = named.unwrap_or_else(|| Rule::Table(Arc::new(Table::nameless(tree))));
         rule::keep(&rule);
         Ok(rule)

@@ -98,7 +98,7 @@ impl Program {
         }
         self.analysis(tx, board)?.obstacle.iter().try_for_each(|obstacle| bail!("{obstacle}"))?;
         locality::check(tx, &self.complete, board.topology, states)?;
-        let rule = probe::rule(tx, &self.complete, board)?;
+        let rule = probe::rule(tx, &counted(&self.complete), board)?;
         tx.run(&macros::for_topology(board.topology)).map(|()| rule)
     }
 
@@ -110,7 +110,7 @@ impl Program {
     /// Runs the step once and keeps nothing, to see whether it fails.
     pub fn try_once(&self, db: &Connection, board: &Board) -> Result<()> {
         self.headroom(board)?;
-        let sql = format!("SELECT max(hash(next)) FROM ({}) AS next", self.limited(MOST_CELLS));
+        let sql = format!("SELECT max(hash(next)) FROM ({}) AS next", self.limited());
         db.raw().execute_batch(&sql).map_err(|error| self.locate(&sql, error))
     }
 
@@ -166,13 +166,11 @@ impl Program {
         Ok(generations.min(margin as u64))
     }
 
-    /// The query, which fails if a custom step returns more than so many rows.
-    fn limited(&self, most: u64) -> String {
-        let limited = || filled!("engine/tables/limited_step.sql", step = self.complete, most = most);
-        if self.step.stock().is_some() {
-            self.query.clone()
-        } else {
-            self.query.replacen(&self.complete, &limited(), 1)
+    /// The query, which fails if a custom step returns more rows than a table holds.
+    fn limited(&self) -> String {
+        match self.step.stock() {
+            Some(_) => self.query.clone(),
+            None => self.query.replacen(&self.complete, &counted(&self.complete), 1),
         }
     }
 
@@ -189,11 +187,15 @@ impl Program {
         // Counting rows takes away the threads, so it is done only where that costs little, or is likely to be needed.
         let population = board.stats.population;
         let may_explode = population <= ONE_THREAD_ROWS || self.pace.after_next(population) > MOST_CELLS / 2;
-        let query = if may_explode { self.limited(MOST_CELLS) } else { self.query.clone() };
+        let query = if may_explode { self.limited() } else { self.query.clone() };
         cells::replace(tx, board, &format!("{input} {query} {order}"), |sql, error| self.locate(sql, error))?;
         board.generation += 1;
         timeline::extend(tx, board)
     }
+}
+
+fn counted(query: &str) -> String {
+    filled!("engine/tables/limited_step.sql", step = query, most = MOST_CELLS)
 }
 
 fn stay_empty(tx: &Transaction, board: &mut Board, count: u64) -> Result<()> {

@@ -63,7 +63,7 @@ const FINGERPRINTS: [(Stock, u64); 8] = [
     (Stock::Generations, 0x20ce_d335_018f_c851),
     (Stock::Bitwise, 0x11bc_08ec_4c05_c33b),
     (Stock::B0, 0xda08_2ed5_d78c_37bc),
-    (Stock::Table, 0x6ad9_f8f9_2c06_16f1),
+    (Stock::Table, 0xe957_eb3f_fb6b_4285),
     (Stock::Range, 0x1083_f67f_6605_0025),
     (Stock::RangeGenerations, 0xce6c_1aa1_418c_622c),
 ];

@@ -53,7 +53,6 @@ impl ObjectCounter {
 fn count(Snapshot { state, cells, .. }: &Snapshot) -> Option<Count> {
     let (BoardRule::Known(rule), ..=MOST_CELLS) = (state.rule(), state.population()) else { return None };
     let layers = rule.phased(cells.layers(Capacity::Table).ok()?.into_owned(), state.board.generation);
-    rule.check_has_state(cells.highest()).ok()?;
     let world = World::new(rule, state.board.topology, &Default::default()).ok()?;
     let objects = analysis::objects(&layers, &world, &Default::default()).ok()?;
     let unsettled = objects.iter().filter(|object| object.species().is_none()).count();

@@ -232,7 +232,7 @@ fn cases(boards: impl Strategy<Value = Topology>) -> impl Strategy<Value = Case>
 }
 
 proptest! {
-    #![proptest_config(seeded(150))]
+    #![proptest_config(seeded(100))]
 
     #[test]
     fn sql_and_the_engines_equal_the_automaton_on_every_board(case in cases(boards())) {

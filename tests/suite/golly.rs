@@ -19,7 +19,7 @@ fn referee(path: &Path, start: &Pattern, generations: u64) -> Pattern {
         Rule::Range(_) => ("Larger than Life", "out.rle"),
         Rule::Table(_) => ("RuleLoader", "out.mc"),
         _ if rule.has_states() => ("Generations", "out.rle"),
-        _ if rule.flashes() || rule.to_string().starts_with('W') => ("QuickLife", "out.rle"),
+        _ if rule.flashes() => ("QuickLife", "out.rle"),
         _ => ("HashLife", "out.mc"),
     };
     // Of LifeHistory only the odd states are compared, and Golly's own such patterns have no others.
@@ -94,7 +94,7 @@ fn gollys_zips_with_a_pattern_and_its_rule_agree() {
     for (archive, pattern) in [
         ("Life/Miscellaneous/Calcyman-primer.zip", "Calcyman-primer.rle"),
         ("Other-Rules/animated-pixel-art-sample.zip", "animated-pixel-art-sample.rle"),
-        ("Other-Rules/factorize-84.zip", "factorize"),
+        ("Other-Rules/factorize-84.zip", "factorize 84.rle"),
         ("Other-Rules/dragon-curve-generator.zip", "dragon_curve.rle"),
         ("Other-Rules/NoTimeAtAll-demo.zip", "NTAA-demo.rle"),
     ] {

@@ -110,3 +110,11 @@ fn no_insert_is_hidden_by_an_empty_one_before_it() {
         assert_eq!(places("", &format!("CREATE TABLE t (x INT, y INT); {twice}"), "t"), "134501\n");
     }
 }
+
+#[test]
+fn a_run_in_memory_and_a_step_that_explodes_stop_at_their_limits() {
+    let sandbox = Sandbox::new();
+    sandbox.fails("ducklife run diehard -g 1e8", 1, "10 million generations");
+    sandbox.write("vast.sql", "SELECT x, y FROM cells, range(1e10::BIGINT)");
+    sandbox.fails("ducklife run glider --step vast.sql -g 1", 1, "100 million live cells");
+}

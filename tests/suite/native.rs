@@ -174,8 +174,30 @@ fn a_result_too_large_for_the_table_leaves_the_board() {
 fn jump_refuses_what_it_would_get_wrong() {
     let sandbox = Sandbox::new();
     sandbox.fails("ducklife jump glider -g 1 --step walls", 1, "custom step");
-    sandbox.fails("ducklife jump glider -g 1 --rule /2/3", 1, "two states");
+    sandbox.fails("ducklife jump glider -g 1 --rule Bosco --engine hashlife", 1, "range rule");
+    sandbox.fails("ducklife jump gosper-glider-gun -g 2^50 --memory 200K", 1, "raise --memory");
     sandbox.fails("ducklife jump glider -g 1 --record", 2, "--record");
     sandbox.fails("ducklife sql -p glider 'INSERT INTO deltas VALUES (2, 0);\n.jump 5'", 1, "edited `deltas`");
     sandbox.fails("ducklife jump --soup 2000x2000 -g 9 --memory 100K", 1, "--memory");
+}
+
+#[test]
+fn the_repeats_of_a_bounded_board_are_skipped_however_large_or_thin_it_is() {
+    let sandbox = Sandbox::new();
+    for (start, far, near) in [
+        ("block --rule B3/S23:T0,20", "2^40", "0"),
+        ("glider --board 1000x1000 --wrap", "1000000000007", "7"),
+        ("glider --board 100000x100000", "1e15", "1e6"),
+    ] {
+        let [far, near] = [far, near].map(|generations| {
+            sandbox.ok(&format!("ducklife jump {start} -g {generations} -o end.csv > /dev/null && cat end.csv"))
+        });
+        assert_eq!(far, near, "{start}");
+    }
+    assert_mentions(
+        sandbox.ok("ducklife jump glider --rule B3/S23:T0,20 -g 80e9"),
+        "from (19999999999, 9) to (20000000001, 11)",
+    );
+    let thin = "--soup 3x300 --seed 1 --wrap --rule B2/S34H -g 9 -o end.csv && cat end.csv";
+    assert_eq!(sandbox.ok(&format!("ducklife jump {thin}")), sandbox.ok(&format!("ducklife run {thin}")));
 }

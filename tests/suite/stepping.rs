@@ -111,7 +111,7 @@ fn the_bitwise_step_refuses_by_name_what_it_cannot_do() {
     sandbox.fails(
         "ducklife run glider -g 1 --step bitwise --rule B2-a/S12",
         1,
-        "only totalistic B/S rules, not B2-a/S12",
+        "only totalistic B/S rules without B0, not B2-a/S12",
     );
     sandbox.fails("ducklife run glider -g 1 --step bitwise --rule B3/S23:K9*,9", 1, "not a 9x9 Klein bottle");
     sandbox.fails(

@@ -273,11 +273,10 @@ fn a_refused_command_leaves_the_file_as_it_was() {
     sandbox.write("half.sql", "SELECT * REPLACE (x + 0.5 AS x) FROM cells");
     for (start, refused, cause) in [
         ("block --rule /2/3 -g 1 --record", "jump --rule B3/S23 -g 5", "records each one"),
-        ("block", "jump --rule /2/3 -g 5", "only two states"),
         ("block --step age", "run --rule HighLife -g 5", "would lose the column"),
         ("block --step age", "run --seed 5 --record -g 5", "never runs unasked"),
         ("block", "run --step half.sql --record -g 5", "whole numbers"),
-        ("block", "run --rule /2/3 -g 5 -o out.mc", "cannot hold"),
+        ("block", "run --rule /2/3 -g 5 -o out.cells", "cannot hold"),
         ("block", "sql --rule B2-a/S12 --step bitwise 'FROM cells'", "totalistic"),
         ("glider", "jump --rule HighLife -g 1e12", "does not fit the table"),
         ("block", "jump glider --replace -g 1e12", "does not fit the table"),

@@ -231,9 +231,9 @@ fn the_rule_menu_takes_a_name_or_notation() {
         .sees("gen 1  live 8 ")
         .sees("B2/S");
     viewer
-        .send("mB0/S")
-        .sees("B0 rules")
-        .send("\x7f\x7f\x7f2-a/S12\r")
+        .send("mW1")
+        .sees("even numbers")
+        .send("\x7f\x7fB2-a/S12\r")
         .loses("search")
         .sees("B2-a/S12")
         .send("u")

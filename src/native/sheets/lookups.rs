@@ -53,12 +53,15 @@ impl Lookups {
                 }
             }
             for indices in indices.as_chunks_mut::<16>().0 {
-                // Most of a machine is empty space, whose entry is the first in every stage, and is 0.
-                if indices.iter().fold(0, |any, index| any | index) != 0 {
-                    indices.iter_mut().for_each(|index| *index = table[*index as usize]);
+                // Most of a machine is empty space, whose entry is the first in every stage.
+                match indices.iter().fold(0, |any, index| any | index) {
+                    0 => indices.fill(table[0]),
+                    _ => indices.iter_mut().for_each(|index| *index = table[*index as usize]),
                 }
             }
         }
-        to.iter_mut().zip(indices).for_each(|(to, state)| *to = state as u8);
+        for ((to, fate), &own) in to.iter_mut().zip(indices).zip(&from[stride + 1..][..LANES]) {
+            *to = if fate == Tree::UNCHANGED { own } else { fate as u8 };
+        }
     }
 }

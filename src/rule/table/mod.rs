@@ -35,6 +35,8 @@ impl Eq for Table {}
 impl Table {
     /// `name` is the file's, which is what patterns know it by.
     pub fn parse(name: &str, text: &str) -> Result<Table> {
+        let is_plain = name.chars().all(|c| c.is_ascii_graphic() || c.is_alphanumeric()) && name != "custom";
+        ensure!(is_plain, "a rule's name must have no spaces or control characters, and must not be `custom`");
         let mut sections: Vec<(String, Section)> = Vec::new();
         for (number, line) in numbered_lines(text) {
             let line = line.split('#').next().unwrap_or_default().trim();

@@ -5,14 +5,14 @@
 use std::collections::BTreeMap;
 
 use anyhow::{Context, Result, bail, ensure};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::tree::{ORDER, Tree, each_line};
+use super::tree::{ORDER, Source, Tree, each_line};
 
 /// With each value of the bound variables, and in each way that the symmetry can lay them.
 const MOST_TRANSITIONS: usize = 1_000_000;
 /// How many tails may be looked at while the tree grows: about two seconds' worth.
-const MOST_WORK: usize = 400_000_000;
+const MOST_WORK: usize = 200_000_000;
 
 /// Where in the block a transition's neighbours lie, after the centre.
 const NEIGHBOURHOODS: [(&str, &[usize]); 4] = [
@@ -68,10 +68,9 @@ pub fn read(lines: &[(usize, &str)]) -> Result<(Tree, bool)> {
     let mut reader = Reader { tails: vec![Tail { is_open: true, ..Tail::default() }; 256], ..Reader::default() };
     each_line(lines, |line| reader.read(line))?;
     let (states, ring, symmetry) = reader.settings()?;
-    // A cell that no transition matches stays as it is.
-    (0..states).try_for_each(|state| reader.spell_out(States::of([state as u8]), &[], state as u8))?;
     let is_even = matches!(symmetry, Symmetry::Permute | Symmetry::Laid { turns: 4 | 8, mirrors: true });
-    Ok((reader.grow(states)?, is_even && ring.len() % 4 == 0))
+    let source = Tails { last_seen: vec![0; reader.tails.len()], tails: reader.tails, work: 0 };
+    Ok((Tree::grow(states, source, reader.transitions)?, is_even && ring.len() % 4 == 0))
 }
 
 impl Reader {
@@ -174,25 +173,50 @@ impl Reader {
         self.transitions.push(rest);
         Ok(())
     }
+}
 
-    /// A node's key is the tails that may still be the first to match.
-    fn grow(self, states: usize) -> Result<Tree> {
-        let (mut work, mut last_seen) = (0, vec![0; self.tails.len()]);
-        let next = &mut |_, tails: &Vec<u32>, state: u8| {
-            work += 10 + tails.len();
-            ensure!(work < MOST_WORK, "its transitions overlap in too many ways to be made a tree");
-            let mut rests = Vec::new();
-            for Tail { rest, .. } in
-                tails.iter().map(|&tail| &self.tails[tail as usize]).filter(|tail| tail.first.has(state))
-            {
-                rests.extend((std::mem::replace(&mut last_seen[*rest as usize], work) != work).then_some(rest));
-                if self.tails[*rest as usize].is_open {
-                    break;
-                }
+struct Tails {
+    tails: Vec<Tail>,
+    /// For each, the amount of work at which it was last put in a key.
+    last_seen: Vec<usize>,
+    work: usize,
+}
+
+impl Source for Tails {
+    /// The tails that may still be the first to match.
+    type Key = Vec<u32>;
+
+    fn after(&mut self, _: usize, key: &Vec<u32>, state: u8) -> Result<Vec<u32>> {
+        self.work += 10 + key.len();
+        ensure!(self.work < MOST_WORK, "its transitions overlap in too many ways to be made a tree");
+        let mut rests = Vec::new();
+        for &Tail { rest, .. } in
+            key.iter().map(|&tail| &self.tails[tail as usize]).filter(|tail| tail.first.has(state))
+        {
+            rests.extend(
+                (std::mem::replace(&mut self.last_seen[rest as usize], self.work) != self.work).then_some(rest),
+            );
+            if self.tails[rest as usize].is_open {
+                break;
             }
-            Ok(rests)
-        };
-        Tree::grow(states, self.transitions.clone(), next, |fate| fate[0])
+        }
+        Ok(rests)
+    }
+
+    fn fate(&self, key: &Vec<u32>) -> u32 {
+        key.first().copied().unwrap_or(Tree::UNCHANGED)
+    }
+
+    /// States are alike if they are in just the same sets.
+    fn alike(&self, key: &Vec<u32>, states: usize) -> Vec<usize> {
+        let mut lowest = vec![0; states];
+        for set in FxHashSet::from_iter(key.iter().map(|&tail| self.tails[tail as usize].first)) {
+            let mut halves = vec![[None; 2]; states];
+            for (state, lowest) in lowest.iter_mut().enumerate() {
+                *lowest = *halves[*lowest][usize::from(set.has(state as u8))].get_or_insert(state);
+            }
+        }
+        lowest
     }
 }
 

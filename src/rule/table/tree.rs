@@ -10,37 +10,53 @@ use rustc_hash::FxHashMap;
 pub const ORDER: [usize; 9] = [4, 0, 2, 6, 8, 1, 3, 5, 7];
 const MOST_BRANCHES: usize = 1 << 23;
 
-/// Equal rules have equal trees.
 #[derive(Debug, PartialEq, Eq, Hash)]
 pub struct Tree {
     states: usize,
-    /// For each node, where each state leads: to a node, or from the last cell to the next state. The root is last.
+    /// For each node, where each state leads: to a node, or from the last cell to a fate. The root is last.
     branches: Vec<u32>,
 }
 
-/// Makes a tree from a root *key*, and a way from a level, a key and a state to the next key.
-struct Grower<'a, K> {
+/// A rule on its way to a tree. A *key* stands for the cells that have been asked for: equal keys have equal fates.
+pub(super) trait Source {
+    type Key: Hash + Eq;
+
+    fn after(&mut self, level: usize, key: &Self::Key, state: u8) -> Result<Self::Key>;
+
+    /// Of the key that follows the last cell.
+    fn fate(&self, key: &Self::Key) -> u32;
+
+    /// For each state, the lowest that is known to lead to the same key.
+    fn alike(&self, _: &Self::Key, states: usize) -> Vec<usize> {
+        (0..states).collect()
+    }
+}
+
+struct Grower<S: Source> {
     tree: Tree,
-    next: &'a mut dyn FnMut(usize, &K, u8) -> Result<K>,
-    fate: fn(&K) -> u32,
+    source: S,
     /// How many branches have been followed.
     visited: usize,
-    by_key: [FxHashMap<K, u32>; 9],
+    by_key: [FxHashMap<S::Key, u32>; 9],
     by_branches: [FxHashMap<Vec<u32>, u32>; 9],
 }
 
-impl<K: Hash + Eq> Grower<'_, K> {
-    fn node(&mut self, level: usize, key: K) -> Result<u32> {
-        let Some(known) = self.by_key.get(level) else { return Ok((self.fate)(&key)) };
+impl<S: Source> Grower<S> {
+    fn node(&mut self, level: usize, key: S::Key) -> Result<u32> {
+        let Some(known) = self.by_key.get(level) else { return Ok(self.source.fate(&key)) };
         if let Some(&node) = known.get(&key) {
             return Ok(node);
         }
         self.visited += self.tree.states;
-        ensure!(self.visited <= 4 * MOST_BRANCHES, "its tree would take too long to make");
-        let states = 0..self.tree.states;
-        let branch = |state| (self.next)(level, &key, state as u8).and_then(|key| self.node(level + 1, key));
-        let branches: Vec<_> = states.map(branch).collect::<Result<_>>()?;
-        ensure!(self.tree.branches.len() < MOST_BRANCHES, "its tree would have over {MOST_BRANCHES} branches");
+        let is_small = self.tree.branches.len() < MOST_BRANCHES && self.visited <= 4 * MOST_BRANCHES;
+        ensure!(is_small, "its tree would have over {MOST_BRANCHES} branches");
+        let mut branches = Vec::with_capacity(self.tree.states);
+        for (state, like) in (0..=u8::MAX).zip(self.source.alike(&key, self.tree.states)) {
+            branches.push(match branches.get(like) {
+                Some(&same) => same,
+                None => self.source.after(level, &key, state).and_then(|key| self.node(level + 1, key))?,
+            });
+        }
         let node = *self.by_branches[level].entry(branches).or_insert_with_key(|branches| {
             self.tree.branches.extend(branches);
             self.tree.root()
@@ -50,28 +66,59 @@ impl<K: Hash + Eq> Grower<'_, K> {
     }
 }
 
+struct Function<F>(F);
+
+impl<F: Fn([u8; 9]) -> u8> Source for Function<F> {
+    type Key = [u8; 9];
+
+    fn after(&mut self, level: usize, block: &[u8; 9], state: u8) -> Result<[u8; 9]> {
+        Ok(std::array::from_fn(|at| if at == ORDER[level] { state } else { block[at] }))
+    }
+
+    fn fate(&self, block: &[u8; 9]) -> u32 {
+        self.0(*block).into()
+    }
+}
+
+/// The nodes of a `@TREE`, each a depth and its branches.
+struct Listed {
+    nodes: Vec<Vec<u32>>,
+    has_corners: bool,
+}
+
+impl Source for Listed {
+    /// A node, and the centre, which the file asks for last.
+    type Key = (u32, u8);
+
+    fn after(&mut self, level: usize, &(node, centre): &(u32, u8), state: u8) -> Result<(u32, u8)> {
+        Ok(match level {
+            0 => (node, state),
+            1..=4 if !self.has_corners => (node, centre),
+            _ => (self.nodes[node as usize][1 + usize::from(state)], centre),
+        })
+    }
+
+    fn fate(&self, &(node, centre): &(u32, u8)) -> u32 {
+        Some(self.nodes[node as usize][1 + usize::from(centre)])
+            .filter(|&next| next != u32::from(centre))
+            .unwrap_or(Tree::UNCHANGED)
+    }
+}
+
 impl Tree {
-    /// Keys that are equal at a level must have the same fates. `fate` reads the key that follows the last cell.
-    pub(super) fn grow<K: Hash + Eq>(
-        states: usize,
-        root: K,
-        next: &mut dyn FnMut(usize, &K, u8) -> Result<K>,
-        fate: fn(&K) -> u32,
-    ) -> Result<Tree> {
+    /// The fate of a cell that keeps its state. It lets centres that mostly stay as they are share their nodes.
+    pub const UNCHANGED: u32 = 256;
+
+    pub(super) fn grow<S: Source>(states: usize, source: S, root: S::Key) -> Result<Tree> {
         let (by_key, by_branches) = Default::default();
         let mut grower =
-            Grower { tree: Tree { states, branches: Vec::new() }, next, fate, visited: 0, by_key, by_branches };
+            Grower { tree: Tree { states, branches: Vec::new() }, source, visited: 0, by_key, by_branches };
         grower.node(0, root).map(|_| grower.tree)
     }
 
     /// It asks for every block, so the states must be few.
     pub fn from_fn(states: u16, fate: impl Fn([u8; 9]) -> u8) -> Result<Tree> {
-        let next = &mut |level: usize, block: &[u8; 9], state| {
-            let mut block = *block;
-            block[ORDER[level]] = state;
-            Ok(if level == 8 { [fate(block); 9] } else { block })
-        };
-        Tree::grow(states.into(), [0; 9], next, |block| block[0].into())
+        Tree::grow(states.into(), Function(fate), [0; 9])
     }
 
     /// The lines of a `@TREE`.
@@ -102,23 +149,13 @@ impl Tree {
             nodes.push(node);
             Ok(())
         })?;
-        // A rule with four neighbours has nothing to ask of the corners.
-        let unasked = match (settings.get("num_neighbors"), nodes.last().map(|root| root[0])) {
-            (Some(4), Some(5)) => 4,
-            (Some(8), Some(9)) => 0,
+        let has_corners = match (settings.get("num_neighbors"), nodes.last().map(|root| root[0])) {
+            (Some(4), Some(5)) => false,
+            (Some(8), Some(9)) => true,
             _ => bail!("num_neighbors must be 4 or 8, and the last node's depth one more"),
         };
-        // The file asks for the centre last, so it is carried along.
-        let branch = |node: u32, state: u8| nodes[node as usize][1 + usize::from(state)];
-        let next = &mut |level, &(node, centre): &(u32, u8), state| {
-            Ok(match level {
-                0 => (node, state),
-                8 => (branch(branch(node, state), centre), 0),
-                _ if level <= unasked => (node, centre),
-                _ => (branch(node, state), centre),
-            })
-        };
-        Tree::grow(states(&settings)?, (nodes.len() as u32 - 1, 0), next, |&(state, _)| state)
+        let root = (nodes.len() as u32 - 1, 0);
+        Tree::grow(states(&settings)?, Listed { nodes, has_corners }, root)
     }
 
     pub fn states(&self) -> u16 {
@@ -135,7 +172,8 @@ impl Tree {
 
     /// The next state of the middle one of nine cells, which are in reading order.
     pub fn next(&self, block: [u8; 9]) -> u8 {
-        ORDER.iter().fold(self.root(), |node, &at| self.branches(node)[usize::from(block[at])]) as u8
+        let fate = ORDER.iter().fold(self.root(), |node, &at| self.branches(node)[usize::from(block[at])]);
+        if fate == Tree::UNCHANGED { block[4] } else { fate as u8 }
     }
 
     /// Every way to fill a block, so the states must be few.
