@@ -131,7 +131,7 @@ impl State {
 
     /// Fails unless the native engines, which `user` needs, would do to this board what its step does.
     pub fn check_native(&self, user: &str) -> Result<()> {
-        ensure!(!self.board.is_recording, "{user} skips generations, but this board records each one; use `run`");
+        ensure!(!self.board.is_recording, "{user} skips generations, but this board records each one");
         let rule = self.check_rule(user)?;
         self.step.check_computes(&self.board.rule)?;
         let (spare, states) = (self.spare_columns(), self.states_under(&rule));

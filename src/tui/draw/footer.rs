@@ -57,14 +57,13 @@ pub fn draw(frame: &mut Frame, area: Area, app: &App) {
         (_, Some(message)) => (message.text.clone(), if message.is_failure { Role::Bad } else { Role::Text }),
         (_, None) => return frame.render_widget(hints(app, lower.width.into()), lower),
     };
-    // A long message grows upwards, over the status line and the board.
+    // A long message goes above the status line, over the board.
     let text =
         Line::from(format!(" {}", printable(&shortened(&text, 600).split_whitespace().collect::<Vec<_>>().join(" "))));
-    let rows = match text.width().div_ceil(usize::from(lower.width)) as u16 {
-        1 => 1,
-        rows => (rows + 1).min(lower.bottom()),
+    let area = match text.width().div_ceil(usize::from(lower.width)) as u16 {
+        1 => lower,
+        rows => Area { y: upper.y.saturating_sub(rows + 1), height: upper.y.min(rows + 1), ..lower },
     };
-    let area = Area { y: lower.bottom() - rows, height: rows, ..lower };
     frame.render_widget(Clear, area);
     frame.render_widget(
         Paragraph::new(text).wrap(Wrap { trim: false }).style(app.theme.panel().patch(app.theme.text(role))),
