@@ -30,9 +30,9 @@ const CHAOS: [Workload; 6] = [
 
 #[rustfmt::skip]
 const FAMILIES: [Workload; 8] = [
-    ("WireWorld's primes, 2^23", "$GOLLY_PATTERNS/WireWorld/primes.mc", 1 << 23, "RuleLoader"),
+    ("WireWorld's primes, 2^22", "$GOLLY_PATTERNS/WireWorld/primes.mc", 1 << 22, "RuleLoader"),
     ("Evoloop, 16,384", "$GOLLY_PATTERNS/Loops/Evoloop.rle", 16_384, "RuleLoader"),
-    ("Codd: golly-constructor, 2^19", "$GOLLY_PATTERNS/Self-Rep/Codd/golly-constructor.rle.gz", 1 << 19, "RuleLoader"),
+    ("Codd: Goucher's replicator, 2^23", "$GOLLY_PATTERNS/Self-Rep/Codd/Goucher-replicator.mc.gz", 1 << 23, "RuleLoader"),
     ("Brian's Brain, 1000x1000 soup, 300", "--soup 1000x1000 --density 0.5 --seed 1 --rule /2/3", 300, "Generations"),
     ("Star Wars, 1000x1000 soup, 200", "--soup 1000x1000 --density 0.5 --seed 1 --rule 345/2/4", 200, "Generations"),
     ("Bosco, 1000x1000 torus, 1,000", "--soup 1000x1000 --density 0.5 --seed 1 --rule Bosco --wrap", 1000, LTL),

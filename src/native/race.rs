@@ -24,6 +24,8 @@ const SHORT_RUN: f64 = 20_000.0;
 const PATIENCE: f64 = 3.0;
 /// Less than any default, and so easy to raise.
 const LITTLE_MEMORY: usize = 64 << 20;
+/// A step is close if it differs from the tiles' time by less than this share.
+const CLOSE: f64 = 0.8;
 const FIRST_TURN: f64 = 1e-3;
 /// What tiles are guessed to take for each live cell, before they have been timed: seconds and bytes.
 const GENERATION_PER_CELL: f64 = 0.2e-9;
@@ -48,8 +50,9 @@ struct Score {
     /// The generations that are asked for now, and those that are expected after them.
     left: u64,
     beyond: u64,
-    /// The tiles' latest seconds for a generation.
+    /// The tiles' latest seconds for a generation, and in HashLife's turn the population that this is for.
     pace: f64,
+    population: u128,
     tile_seconds: f64,
     /// What HashLife has cost beyond the tiles' pace.
     lost_seconds: f64,
@@ -97,6 +100,10 @@ impl Score {
         STAKE * self.outlook() - self.lost_seconds
     }
 
+    fn follow(&mut self, population: u128) {
+        self.pace *= population.max(1) as f64 / std::mem::replace(&mut self.population, population).max(1) as f64;
+    }
+
     fn is_worth_a_turn(&self) -> bool {
         self.left.saturating_add(self.beyond) >= 16 * BASE_STEP
             && self.stake() > 8.0 * self.conversion + self.lost_seconds / 2.0 + 1e-3
@@ -127,7 +134,16 @@ impl Race {
         let population = cells.population();
         let (pace, conversion) =
             (GENERATION_PER_CELL * population.max(100) as f64, CONVERSION_PER_CELL * population as f64);
-        let score = Score { left: 0, beyond: 0, pace, tile_seconds: 0.0, lost_seconds: 0.0, conversion, cramped: None };
+        let score = Score {
+            left: 0,
+            beyond: 0,
+            pace,
+            population,
+            tile_seconds: 0.0,
+            lost_seconds: 0.0,
+            conversion,
+            cramped: None,
+        };
         let mut race = Race { rule: rule.clone(), tiles: None, hashlife: None, bet: Bet::UNRIVALLED, score };
         // Sheets take long to set up for a large machine, and HashLife will have it in the end.
         let is_machine = rule.grain() == Some(Grain::States) && population > MANY_CELLS && expected as f64 > SHORT_RUN;
@@ -234,6 +250,7 @@ impl Race {
         let Some((bytes, cells)) = self.tiles.take().map(|turn| (turn.tiles.bytes(), turn.tiles.to_layers())) else {
             return Ok(());
         };
+        self.score.population = cells.population().into();
         let allowance = bytes.saturating_add((TRIAL_BYTES * self.score.outlook().sqrt()) as usize);
         self.bet = if bytes > room { Bet::UNRIVALLED } else { self.score.bet(allowance) };
         self.plant(&cells, grain)
@@ -329,6 +346,10 @@ impl Bet {
                 Ok(()) => {
                     (score.left, has_collected) = (score.left - self.step, false);
                     (job.progress)(self.step);
+                    // In a close race it matters that the tiles, too, would have slowed down as the pattern grew.
+                    if self.stake.is_finite() && loss.abs() < CLOSE * due {
+                        score.follow(hashlife.with_tree(Quadtree::population)?);
+                    }
                 }
                 Err(Stop::Memory) if self.stake.is_finite() && (memory < all_memory || self.step <= BASE_STEP) => {
                     self.stake = 0.0

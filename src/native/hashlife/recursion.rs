@@ -14,6 +14,8 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
+use rustc_hash::FxHashMap;
+
 use super::base;
 use crate::cancel::Cancel;
 use crate::native::field::Compiled;
@@ -21,9 +23,8 @@ use crate::quadtree::{Claim, Full, Future, Level, NodeId, Quadrants, Root, Store
 
 /// The generations in the future of four leaves of bits. A shorter step saves nothing.
 pub const BASE_STEP: u64 = 16;
-/// How many frames are worked on at once, if there are so many; and how few are too few.
+/// How many frames are worked on at once, if there are so many.
 const BATCH: usize = 24;
-const FEW: usize = 4;
 /// Past this many, a frame is begun only if no other can go on.
 const MANY_FRAMES: usize = 1 << 14;
 /// How many rounds pass between looks at the clock, and at what other threads have finished.
@@ -77,6 +78,8 @@ struct Frame {
     square: NodeId,
     /// The node whose note is that future.
     memo: NodeId,
+    /// Whether another thread began on the square first.
+    has_joined: bool,
     stage: Stage,
     /// The level of the squares that it asks about, the generations that it asks for now, and those for the next stage.
     level: Level,
@@ -109,13 +112,15 @@ struct Recursion<'a> {
     questions: Vec<Question>,
     /// About squares that another thread is working on.
     put_off: Vec<Question>,
+    /// The frames, by memo, with which it has joined in. To take over the marks would make the other thread join in too.
+    joined: FxHashMap<NodeId, u32>,
 }
 
 impl Shared<'_> {
     /// The middle half of the root, after at most a quarter of its width in generations.
     pub fn future(&self, root: Root, generations: u64, claim: &mut Claim, thread: u32) -> Result<NodeId, Stop> {
         let frames = vec![Frame { stage: Stage::Answer, level: root.level, generations, ..Frame::default() }];
-        let (free, ready, questions, put_off) = Default::default();
+        let (free, ready, questions, put_off, joined) = Default::default();
         // A copy of the claim, since the threads' claims lie side by side and each change would evict the others.
         let mut recursion = Recursion {
             shared: self,
@@ -127,6 +132,7 @@ impl Shared<'_> {
             ready,
             questions,
             put_off,
+            joined,
         };
         let future = recursion.ask(0, [root.id]).and_then(|()| recursion.run());
         for (number, frame) in (0..).zip(&recursion.frames) {
@@ -177,7 +183,7 @@ impl Recursion<'_> {
         {
             self.take_up(question)?;
         }
-        if self.put_off.is_empty() || !(looks_at_others || self.count_ready() < FEW) {
+        if self.put_off.is_empty() || !(looks_at_others || self.count_ready() == 0) {
             return Ok(());
         }
         let mut put_off = std::mem::take(&mut self.put_off);
@@ -186,8 +192,12 @@ impl Recursion<'_> {
         });
         // The largest square has the most that the other thread has not begun.
         let levels = put_off.iter().map(|question| self.frames[question.slot.frame as usize].level);
-        if let Some((_, index)) = levels.zip(0..).max().filter(|_| self.count_ready() < FEW.min(wanted)) {
-            self.begin(put_off.swap_remove(index))?;
+        if let Some((_, index)) = levels.zip(0..).max().filter(|_| self.count_ready() == 0) {
+            let question = put_off.swap_remove(index);
+            match self.joined.get(&question.memo) {
+                Some(&frame) => self.frames[frame as usize].others.push(question.slot),
+                None => self.begin(question, true)?,
+            }
         }
         self.put_off = put_off;
         Ok(())
@@ -202,13 +212,13 @@ impl Recursion<'_> {
                 self.frames[frame as usize].others.push(question.slot)
             }
             (_, Some(_)) => self.put_off.push(question),
-            (None, None) => self.begin(question)?,
+            (None, None) => self.begin(question, false)?,
         }
         Ok(())
     }
 
     #[inline(always)]
-    fn begin(&mut self, Question { square, memo, slot }: Question) -> Result<(), Stop> {
+    fn begin(&mut self, Question { square, memo, slot }: Question, joins_in: bool) -> Result<(), Stop> {
         let Frame { level, generations, .. } = self.frames[slot.frame as usize];
         if level == self.store.grain.level() + 1 {
             let future = self.base_case(square, generations as u32)?;
@@ -222,7 +232,11 @@ impl Recursion<'_> {
         let (frame, first) = (&mut self.frames[number as usize], if generations >= half { half } else { 0 });
         (frame.square, frame.memo, frame.stage, frame.asker) = (square, memo, Stage::Nine, Some(slot));
         (frame.level, frame.generations, frame.later) = (level - 1, first, generations - first);
-        self.store.set_future(memo, Future::under_way(self.thread, number));
+        frame.has_joined = joins_in;
+        match joins_in {
+            true => _ = self.joined.insert(memo, number),
+            false => self.store.set_future(memo, Future::under_way(self.thread, number)),
+        }
         self.ready[Stage::Nine as usize].push(number);
         Ok(())
     }
@@ -329,7 +343,11 @@ impl Recursion<'_> {
 
     #[inline(always)]
     fn finish(&mut self, number: u32, future: NodeId) {
-        self.store.set_future(self.frames[number as usize].memo, Future::of(future));
+        let Frame { memo, has_joined, .. } = self.frames[number as usize];
+        self.store.set_future(memo, Future::of(future));
+        if has_joined {
+            self.joined.remove(&memo);
+        }
         while let frame = &mut self.frames[number as usize]
             && let Some(slot) = frame.asker.take().or_else(|| frame.others.pop())
         {
