@@ -57,6 +57,9 @@ const FUNCTIONS: [Function; 18] = [
     function("ducklife_file", (&[Blob, Text], 0), shapes::file_type, shapes::file),
 ];
 
+/// Those that run patterns, beside which the rest of a query takes next to no time.
+pub const LONG_RUNNING: [&str; 5] = ["life_evolve", "life_populations", "life_identify", "life_objects", "life_census"];
+
 pub fn names() -> impl Iterator<Item = &'static str> {
     FUNCTIONS.iter().map(|function| function.name).filter(|name| name.starts_with("life_"))
 }

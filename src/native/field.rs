@@ -16,17 +16,20 @@ use crate::rule::{LifeLike, Rule};
 pub enum Compiled {
     /// A bit for each cell is enough.
     Bits(Arc<Kernel>),
-    Bytes(Arc<Stencil>),
+    /// A flashing rule of two states also has kernels, for even generations and for odd ones.
+    Bytes(Arc<Stencil>, Option<Arc<[Kernel; 2]>>),
 }
 
 impl Compiled {
     pub fn new(rule: &Rule, topology: Topology, level: Level) -> Result<Self> {
         rule.check_board(topology)?;
-        Ok(match rule.life_like().filter(|like| like.states() == 2 && !rule.flashes()) {
-            Some(rule) => {
-                Compiled::Bits(Arc::new(Kernel::new(LifeLike::from_fn(|block| rule.keeps(block, false)), level)))
-            }
-            None => Compiled::Bytes(Arc::new(Stencil::new(rule, level))),
+        let kernel = |rule: &LifeLike, is_odd| Kernel::new(LifeLike::from_fn(|block| rule.keeps(block, is_odd)), level);
+        Ok(match rule.life_like().filter(|like| like.states() == 2) {
+            Some(like) if !rule.flashes() => Compiled::Bits(Arc::new(kernel(&like, false))),
+            like => Compiled::Bytes(
+                Arc::new(Stencil::new(rule, level)),
+                like.map(|like| Arc::new([kernel(&like, false), kernel(&like, true)])),
+            ),
         })
     }
 
@@ -34,7 +37,7 @@ impl Compiled {
     pub fn grain(&self) -> Option<Grain> {
         match self {
             Compiled::Bits(_) => Some(Grain::Bits),
-            Compiled::Bytes(stencil) => (stencil.margin() == 1).then_some(Grain::States),
+            Compiled::Bytes(stencil, _) => (stencil.margin() == 1).then_some(Grain::States),
         }
     }
 }
@@ -42,6 +45,12 @@ impl Compiled {
 pub enum Field {
     /// Only on the plane.
     Tiles(Tiles, Arc<Kernel>),
+    /// The same, with a pass for each generation, since the rule alternates.
+    Flashing {
+        tiles: Tiles,
+        kernels: Arc<[Kernel; 2]>,
+        is_odd: bool,
+    },
     Sheets(Sheets),
 }
 
@@ -54,13 +63,17 @@ impl Field {
         memory: usize,
         spare: fn() -> Tiles,
     ) -> Option<Field> {
+        let tiles = || {
+            let mut tiles = spare();
+            tiles.refill(&cells.merged());
+            tiles
+        };
         match rule {
-            Compiled::Bits(kernel) => {
-                let mut tiles = spare();
-                tiles.refill(&cells.merged());
-                Some(Field::Tiles(tiles, Arc::clone(kernel)))
+            Compiled::Bits(kernel) => Some(Field::Tiles(tiles(), Arc::clone(kernel))),
+            Compiled::Bytes(_, Some(kernels)) if topology.is_plane() => {
+                Some(Field::Flashing { tiles: tiles(), kernels: Arc::clone(kernels), is_odd: cells.highest() == 2 })
             }
-            Compiled::Bytes(stencil) => Sheets::new(cells, Arc::clone(stencil), topology, memory).map(Field::Sheets),
+            Compiled::Bytes(stencil, _) => Sheets::new(cells, Arc::clone(stencil), topology, memory).map(Field::Sheets),
         }
     }
 
@@ -69,6 +82,9 @@ impl Field {
     pub fn pass(&mut self, generations: u64, tiles_per_thread: usize) -> usize {
         match self {
             Field::Tiles(tiles, kernel) => tiles.pass(kernel, generations as u32, tiles_per_thread),
+            Field::Flashing { tiles, kernels, is_odd } => (0..generations)
+                .map(|_| tiles.pass(&kernels[usize::from(std::mem::replace(is_odd, !*is_odd))], 1, tiles_per_thread))
+                .sum(),
             Field::Sheets(sheets) => (0..generations).map(|_| sheets.step(tiles_per_thread)).sum(),
         }
     }
@@ -76,14 +92,14 @@ impl Field {
     /// Whether it is known to repeat itself every two passes, as long as the last, from now on.
     pub fn is_asleep(&self) -> bool {
         match self {
-            Field::Tiles(tiles, _) => tiles.is_asleep(),
+            Field::Tiles(tiles, _) | Field::Flashing { tiles, .. } => tiles.is_asleep(),
             Field::Sheets(sheets) => sheets.is_asleep(),
         }
     }
 
     pub fn bytes(&self) -> usize {
         match self {
-            Field::Tiles(tiles, _) => tiles.bytes(),
+            Field::Tiles(tiles, _) | Field::Flashing { tiles, .. } => tiles.bytes(),
             Field::Sheets(sheets) => sheets.bytes(),
         }
     }
@@ -91,13 +107,15 @@ impl Field {
     pub fn population(&self) -> u64 {
         match self {
             Field::Tiles(tiles, kernel) => tiles.population(kernel),
+            Field::Flashing { tiles, kernels, .. } => tiles.population(&kernels[0]),
             Field::Sheets(sheets) => sheets.population(),
         }
     }
 
     pub fn to_layers(&self) -> Layers {
         match self {
-            Field::Tiles(tiles, _) => tiles.to_cells().into(),
+            Field::Flashing { tiles, is_odd: true, .. } => Layers::new(vec![Default::default(), tiles.to_cells()]),
+            Field::Tiles(tiles, _) | Field::Flashing { tiles, .. } => tiles.to_cells().into(),
             Field::Sheets(sheets) => sheets.to_layers(),
         }
     }

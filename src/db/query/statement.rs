@@ -9,8 +9,8 @@ use super::sink::{Notation, Sink, send, send_plan, texts};
 use crate::db::sql::locate_in;
 use crate::db::tables::cells;
 use crate::db::{Connection, Transaction};
-use crate::lexer;
 use crate::picture::{Plot, colour_column};
+use crate::{functions, lexer};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Outcome {
@@ -29,7 +29,8 @@ fn spelt(notation: Notation) -> &'static str {
 
 /// Sends a query's result as it comes. False if the statement is no valid query, and so has not been run.
 pub fn read(db: &Connection, statement: &str, sink: &mut dyn Sink) -> Result<bool> {
-    db.use_threads(true)?;
+    // These share out their own work, and would lose a core to the thread that spins while it waits for the rows.
+    db.use_threads(!lexer::mentions(statement, &functions::LONG_RUNNING))?;
     // As a subquery nothing can write, so whatever can be one needs no checks afterwards.
     let query = format!("SELECT {} FROM (\n{statement}\n)", spelt(sink.notation()));
     let Some(Ok(mut prepared)) = lexer::is_balanced(statement).then(|| db.raw().prepare(&query)) else {

@@ -30,7 +30,7 @@ const SHEETS_STRIDE: u64 = 512;
 pub fn advance(job: &mut Job, cells: Layers, topology: Topology, generations: u64) -> Result<Layers> {
     match job.rule {
         Compiled::Bits(kernel) => in_bits(job, kernel, cells.into_merged(), topology, generations).map(Layers::from),
-        Compiled::Bytes(stencil) => in_sheets(job, stencil, &cells, topology, generations),
+        Compiled::Bytes(stencil, _) => in_sheets(job, stencil, &cells, topology, generations),
     }
 }
 

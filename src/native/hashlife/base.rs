@@ -14,7 +14,7 @@ const SIDE: usize = Grain::Bits.side();
 pub fn future(rule: &Compiled, leaves: &[Leaf; 4], generations: u32) -> Leaf {
     match rule {
         Compiled::Bits(kernel) => kernel.run(BaseCase { leaves, generations }),
-        Compiled::Bytes(stencil) => {
+        Compiled::Bytes(stencil, _) => {
             fearless_simd::dispatch!(stencil.level, simd => of_states(simd, stencil, leaves, generations as usize))
         }
     }
