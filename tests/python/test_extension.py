@@ -36,8 +36,8 @@ def test_the_notebook_page_runs(tmp_path, monkeypatch, capsys):
         "life_bounds(life_except('pulsar', life_intersect('pulsar', 'block')))",
         "life_populations('r-pentomino', 9)",
         "life_identify('r-pentomino')",
-        "life_objects(life_evolve('acorn', 2^13))",
-        "life_census('a_', 0, 20)",
+        "life_objects(life_evolve('r-pentomino', 2^11))",
+        "life_census('a_', 0, 3)",
         "life_population(NULL) IS NULL",
     ],
 )

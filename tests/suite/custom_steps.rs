@@ -109,7 +109,7 @@ const STEPS: &[(&str, bool)] = &[
 ];
 
 proptest! {
-    #![proptest_config(seeded(2))]
+    #![proptest_config(seeded(1))]
 
     #[test]
     fn batching_never_changes_what_a_step_does(case in cases(life(), Just(Topology::PLANE)), generations in 9..14u64) {

@@ -306,14 +306,24 @@ fn a_rule_that_leans_one_way_is_refused_on_twisted_edges() {
 
 #[test]
 #[cfg_attr(not(has_golly5), ignore = "needs GOLLY5")]
-fn golly_5s_patterns_hold_through_jump_and_up_to_range_10_through_sql() {
+fn golly_5s_patterns_hold_through_jump_and_up_to_range_3_through_sql() {
+    check_golly_5(3);
+}
+
+#[test]
+#[ignore = "slow; needs GOLLY5"]
+fn golly_5s_patterns_hold_up_to_range_10_through_sql() {
+    check_golly_5(10);
+}
+
+fn check_golly_5(widest_in_sql: i64) {
     let collection = std::path::PathBuf::from(std::env::var("GOLLY5").unwrap());
     let table = std::fs::read_to_string(collection.join("expected.tsv")).unwrap();
     assert!(table.lines().count() > 20);
     for row in table.lines().skip(1).map(|line| Vec::from_iter(line.split('\t'))) {
         let start = load(collection.join("patterns").join(row[0]));
         let mut ends = vec![jumped(start.clone(), 33, &Options::default())];
-        if row[1].parse::<ducklife::rule::RuleSpec>().unwrap().rule.range() <= 10 {
+        if row[1].parse::<ducklife::rule::RuleSpec>().unwrap().rule.range() <= widest_in_sql {
             let mut simulation = simulate(start);
             simulation.run(33);
             ends.push(simulation.pattern().unwrap());

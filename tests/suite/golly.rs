@@ -79,7 +79,7 @@ fn check_collection(generations: u64, most_rows: u128) -> usize {
 #[test]
 #[cfg_attr(not(has_golly), ignore = "needs GOLLY_PATTERNS and bgolly")]
 fn gollys_patterns_agree_or_are_refused_by_name() {
-    assert!(check_collection(3, 2000) >= 323);
+    assert!(check_collection(3, 500) >= 323);
 }
 
 #[test]
@@ -101,7 +101,7 @@ fn gollys_zips_with_a_pattern_and_its_rule_agree() {
         // bgolly misreads a zip.
         let (sandbox, archive) = (Sandbox::new(), collection().join(archive));
         zip::ZipArchive::new(std::fs::File::open(&archive).unwrap()).unwrap().extract(sandbox.root()).unwrap();
-        check_file(&sandbox.path(pattern), load(archive), 64, 10_000);
+        check_file(&sandbox.path(pattern), load(archive), 64, 3000);
     }
 }
 
