@@ -4,6 +4,8 @@ use anyhow::{Context, Result, ensure};
 
 use crate::measure::{Bench, Measured, heading};
 
+const ROUNDS: usize = 3;
+
 /// A file in Golly's `HashLife` folder, and the power of two to run it for.
 const MACHINES: [(&str, u32); 5] = [
     ("metacatacryst.mc", 34),
@@ -61,9 +63,17 @@ pub fn machines(bench: &Bench) -> Result<()> {
     let mut logarithms = Vec::new();
     for (file, power) in MACHINES.into_iter().filter(|machine| bench.wants(machine.0)) {
         let name = format!("{}, 2^{power}", file.split('.').next().unwrap_or(file));
-        let [ours, one_thread, golly] =
-            timed(bench, (&name, &format!("$GOLLY_PATTERNS/HashLife/{file}"), 1 << power, "HashLife"))?;
-        let peers = [Some(golly.seconds), lifelib(bench, 1 << power, &ours.population()?)?, gol_engines(bench, power)?];
+        let workload = (&*name, &*format!("$GOLLY_PATTERNS/HashLife/{file}"), 1 << power, "HashLife");
+        let mut others: [Option<f64>; 2] = [None; 2];
+        let [ours, one_thread, golly] = timed(bench, workload, &mut |population| {
+            for (best, seconds) in
+                others.iter_mut().zip([lifelib(bench, 1 << power, population)?, gol_engines(bench, power)?])
+            {
+                *best = seconds.into_iter().chain(*best).reduce(f64::min);
+            }
+            Ok(())
+        })?;
+        let peers = [Some(golly.seconds), others[0], others[1]];
         let ratio = peers.into_iter().flatten().fold(f64::MAX, f64::min) / ours.seconds;
         let peers = peers.map(|seconds| seconds.map(|seconds| format!("{seconds:.2}")).unwrap_or_default()).join(" | ");
         println!(
@@ -98,7 +108,7 @@ pub fn letters(bench: &Bench) -> Result<()> {
 fn beside_bgolly(bench: &Bench, workloads: &[Workload]) -> Result<()> {
     heading("workload | bgolly, s | `jump`, s | times bgolly | on one thread | MB, bgolly | MB, `jump`");
     for &workload in workloads.iter().filter(|workload| bench.wants(workload.0)) {
-        let [ours, one_thread, golly] = timed(bench, workload)?;
+        let [ours, one_thread, golly] = timed(bench, workload, &mut |_| Ok(()))?;
         let [ratio, alone] = [&ours, &one_thread].map(|run| golly.seconds / run.seconds);
         println!(
             "| {} | {:.2} | {:.3} | {ratio:.1}x | {alone:.1}x | {:.0} | {:.0} |",
@@ -108,16 +118,32 @@ fn beside_bgolly(bench: &Bench, workloads: &[Workload]) -> Result<()> {
     Ok(())
 }
 
-/// `jump`, the same on one thread, and bgolly.
-fn timed(bench: &Bench, (name, start, generations, algorithm): Workload) -> Result<[Measured; 3]> {
+/// The best runs of `jump`, of the same on one thread, and of bgolly. `other_peers` is given the right population.
+///
+/// All take turns, so that a slow spell of the machine does not fall on one of them alone.
+fn timed(
+    bench: &Bench,
+    (name, start, generations, algorithm): Workload,
+    other_peers: &mut dyn FnMut(&str) -> Result<()>,
+) -> Result<[Measured; 3]> {
     // Everyone reads the same file, at generation 0.
     let file = if start.contains(".mc") { "start.mc" } else { "start.rle" };
     bench.once(&format!("ducklife jump {start} -o made.{file} && sed '/^#G/d; s/ Gen=.*//' made.{file} > {file}"))?;
     let jump = format!("exec ducklife jump {file} -g {generations} --json");
-    let (ours, one_thread) = (bench.best(&jump)?, bench.best(&format!("RAYON_NUM_THREADS=1 {jump}"))?);
-    let golly = bench.best(&format!(
+    let golly = format!(
         "exec bgolly -M 4000 -s $GOLLY_PATTERNS/../Rules/ -a '{algorithm}' -m {generations} -i {generations} {file}"
-    ))?;
+    );
+    let (lines, mut runs) = ([jump.clone(), format!("RAYON_NUM_THREADS=1 {jump}"), golly], [const { Vec::new() }; 3]);
+    for _ in 0..ROUNDS {
+        for (line, runs) in lines.iter().zip(&mut runs) {
+            runs.push(bench.once(line)?);
+        }
+        other_peers(&runs[0][0].population()?)?;
+    }
+    let [ours, one_thread, golly] = runs.map(|mut runs| {
+        runs.sort_by(|a, b| a.seconds.total_cmp(&b.seconds));
+        runs.remove(0)
+    });
     let population = golly.stdout.split_whitespace().last().context("bgolly printed nothing")?.replace(',', "");
     ensure!(agree(&population, &ours.population()?), "{name}: bgolly has {population} cells; {}", ours.stdout);
     Ok([ours, one_thread, golly])
@@ -129,19 +155,17 @@ fn agree(golly: &str, ours: &str) -> bool {
     golly == ours || (golly.contains('e') && close() == Some(true))
 }
 
-/// The best of two, without Python's own start; `None` if lifelib is not installed.
+/// Without Python's own start; `None` if lifelib is not installed.
 fn lifelib(bench: &Bench, generations: u64, population: &str) -> Result<Option<f64>> {
     if bench.once("python3 -c 'import lifelib'").is_err() {
         return Ok(None);
     }
     std::fs::write(bench.path("peer.py"), include_str!("lifelib_peer.py"))?;
-    best_of_two(|| {
-        let output = bench.once(&format!("python3 peer.py start.mc {generations}"))?.stdout;
-        let (theirs, seconds) =
-            output.lines().last().and_then(|line| line.split_once(' ')).context("lifelib printed nothing")?;
-        ensure!(theirs == population, "lifelib has {theirs} cells, and jump {population}");
-        Ok(seconds.parse()?)
-    })
+    let output = bench.once(&format!("python3 peer.py start.mc {generations}"))?.stdout;
+    let (theirs, seconds) =
+        output.lines().last().and_then(|line| line.split_once(' ')).context("lifelib printed nothing")?;
+    ensure!(theirs == population, "lifelib has {theirs} cells, and jump {population}");
+    Ok(Some(seconds.parse()?))
 }
 
 /// The time that it reports for the update alone, on two threads; `None` if it is not installed.
@@ -149,14 +173,8 @@ fn gol_engines(bench: &Bench, power: u32) -> Result<Option<f64>> {
     if bench.once("command -v gol_engines_cli").is_err() {
         return Ok(None);
     }
-    best_of_two(|| {
-        let output =
-            bench.once(&format!("gol_engines_cli update start.mc -o out.mc -m 2 -w 2 -g {power} -e hashlife"))?.stdout;
-        let line = output.lines().find(|line| line.starts_with("Updated")).context("gol_engines gave no time")?;
-        line.split_whitespace().rev().find_map(|word| word.parse().ok()).context(output.clone())
-    })
-}
-
-fn best_of_two(run: impl Fn() -> Result<f64>) -> Result<Option<f64>> {
-    Ok(Some(run()?.min(run()?)))
+    let output =
+        bench.once(&format!("gol_engines_cli update start.mc -o out.mc -m 2 -w 2 -g {power} -e hashlife"))?.stdout;
+    let line = output.lines().find(|line| line.starts_with("Updated")).context("gol_engines gave no time")?;
+    line.split_whitespace().rev().find_map(|word| word.parse().ok()).context(output.clone()).map(Some)
 }

@@ -69,7 +69,8 @@ pub fn responsiveness(bench: &Bench) -> Result<()> {
     heading("measure | result");
     for options in ["", "--record", "--step age", "--db toggled.duckdb --replace"] {
         let [small, large] = ["17x17", "1700x1700"].map(|size| toggle_time(bench, &format!("--soup {size} {options}")));
-        println!("| a toggle on a hundred cells, and on a million `{options}` | {:.1}, {:.1} ms |", small?, large?);
+        let with = if options.is_empty() { String::new() } else { format!(", with `{options}`") };
+        println!("| a toggle on a hundred cells, and on a million{with} | {:.1}, {:.1} ms |", small?, large?);
     }
     let mut soup = view(bench, "--wrap --seed 1 --paused");
     soup.send("] ");

@@ -105,17 +105,32 @@ impl<const N: usize> Arena<N> {
         &self.buckets[hash(words) & (self.buckets.len() - 1)]
     }
 
-    /// The first node in an array's bucket, which most often is that array if any is.
+    /// Starts to fetch what [`Self::first_guess`] will read.
     #[inline(always)]
-    pub fn first_guess(&self, words: &[u64; N]) -> u32 {
-        std::hint::select_unpredictable(*words == [0; N], 0, self.bucket(words).load(Acquire))
+    pub fn expect(&self, words: &[u64; N]) {
+        prefetch(self.bucket(words));
     }
 
-    /// The same node if it is the array, and else the next in the bucket.
+    /// The first node in an array's bucket, which most often is that array if any is. It starts to be fetched.
+    #[inline(always)]
+    pub fn first_guess(&self, words: &[u64; N]) -> u32 {
+        self.fetched(std::hint::select_unpredictable(*words == [0; N], 0, self.bucket(words).load(Acquire)))
+    }
+
+    /// The same node if it is the array, and else the next in the bucket, or 0.
     #[inline(always)]
     pub fn better_guess(&self, guess: u32, words: &[u64; N]) -> u32 {
         let node = &self.nodes[guess as usize];
-        std::hint::select_unpredictable(node.holds(words), guess, node.next.load(Relaxed))
+        self.fetched(std::hint::select_unpredictable(node.holds(words), guess, node.next.load(Relaxed)))
+    }
+
+    #[inline(always)]
+    fn fetched(&self, index: u32) -> u32 {
+        // A node may lie across two lines of the cache.
+        let start = self.nodes.as_ptr().wrapping_add(index as usize);
+        prefetch(start);
+        prefetch(start.wrapping_add(1).wrapping_byte_sub(1));
+        index
     }
 
     /// The index of an array, which is added if it is new.
@@ -239,6 +254,15 @@ impl<const N: usize> Arena<N> {
         *self.unclaimed.get_mut() = self.len();
         self.index(self.len());
     }
+}
+
+#[inline(always)]
+fn prefetch<T>(_place: *const T) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: this is only a hint, and any address will do.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(_place.cast())
+    };
 }
 
 #[inline(always)]

@@ -135,23 +135,33 @@ impl Store {
         self.branches.intern(&packed(quadrants), &mut claim.branches).map(NodeId)
     }
 
-    /// The same for many squares, which is much faster for each.
+    /// The first part of a join. Each part starts to fetch what the next needs, so other work should come between.
     #[inline(always)]
-    pub fn join_all(&self, squares: &[Quadrants], ids: &mut Vec<NodeId>, claim: &mut Claim) -> Result<(), Full> {
-        ids.clear();
-        ids.extend(squares.iter().map(|&square| NodeId(self.branches.first_guess(&packed(square)))));
-        // No load in these loops hangs on another, and there are no branches, so their waits for memory overlap.
-        for _ in 0..2 {
-            ids.iter_mut()
-                .zip(squares)
-                .for_each(|(id, &square)| id.0 = self.branches.better_guess(id.0, &packed(square)));
+    pub fn expect(&self, squares: &[Quadrants]) {
+        squares.iter().for_each(|&square| self.branches.expect(&packed(square)));
+    }
+
+    /// The second part.
+    #[inline(always)]
+    pub fn guess(&self, squares: &[Quadrants], ids: &mut [NodeId]) {
+        ids.iter_mut().zip(squares).for_each(|(id, &square)| id.0 = self.branches.first_guess(&packed(square)));
+    }
+
+    /// The last part, which must be repeated until it says that the ids are those of the squares.
+    #[inline(always)]
+    pub fn confirm(&self, squares: &[Quadrants], ids: &mut [NodeId], claim: &mut Claim) -> Result<bool, Full> {
+        let (mut is_unsure, mut new) = (false, 0u32);
+        for (index, (id, &square)) in ids.iter_mut().zip(squares).enumerate() {
+            let better = self.branches.better_guess(id.0, &packed(square));
+            is_unsure |= (better != id.0) & (better != 0);
+            new |= u32::from((better == 0) & (packed(square) != [0; 2])) << index;
+            id.0 = better;
         }
-        for (id, &square) in ids.iter_mut().zip(squares) {
-            if self.quadrants(*id) != square {
-                *id = self.share_branch(square, claim)?;
-            }
+        while new != 0 && !is_unsure {
+            let index = new.trailing_zeros() as usize;
+            (ids[index], new) = (self.share_branch(squares[index], claim)?, new & (new - 1));
         }
-        Ok(())
+        Ok(!is_unsure)
     }
 
     pub fn add_leaf(&mut self, leaf: &Leaf) -> NodeId {

@@ -5,12 +5,13 @@
 //! goes into the second stage.
 //!
 //! Nearly all the time would go in waiting for memory, a few squares at a time. So the recursion keeps its own *frames*,
-//! works on many at once, and looks up all their squares together.
+//! which take turns: each asks for the memory that it needs next, and lets the others work until that has come.
 //!
 //! Threads need no shared queue. All start from the root, and mark the squares that they are working on. A thread
 //! leaves another's squares until it has nothing else to do, and then joins in. Should two compute the same future,
 //! they get the same node.
 
+use std::collections::VecDeque;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
@@ -24,11 +25,11 @@ use crate::quadtree::{Claim, Full, Future, Level, NodeId, Quadrants, Root, Store
 /// The generations in the future of four leaves of bits. A shorter step saves nothing.
 pub const BASE_STEP: u64 = 16;
 /// How many frames are worked on at once, if there are so many.
-const BATCH: usize = 24;
+const AT_ONCE: usize = 12;
 /// Past this many, a frame is begun only if no other can go on.
 const MANY_FRAMES: usize = 1 << 14;
-/// How many rounds pass between looks at the clock, and at what other threads have finished.
-const ROUNDS_PER_LOOK: u32 = 16;
+/// How many turns pass between looks at the clock, and at what other threads have finished.
+const TURNS_PER_LOOK: u32 = 128;
 
 /// Why a step was abandoned.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -54,15 +55,15 @@ pub struct Shared<'a> {
     pub is_over: AtomicBool,
 }
 
-/// What a frame does next, once it has all the futures that it has asked for.
+/// What a frame does next, once it has all the futures that it has asked for. The value is how many squares it makes.
 #[derive(Clone, Copy, Default)]
 enum Stage {
     #[default]
-    Nine,
-    Four,
-    One,
+    Nine = 5,
+    Four = 4,
+    One = 1,
     /// The frame that asks for the root's future.
-    Answer,
+    Answer = 0,
 }
 
 /// The place of one future in a frame.
@@ -86,6 +87,9 @@ struct Frame {
     generations: u64,
     later: u64,
     futures: [NodeId; 9],
+    /// The squares that this stage makes, from the first on, and their ids as far as they are known.
+    joins: [Quadrants; 5],
+    ids: [NodeId; 5],
     missing: u32,
     /// Whoever asked first. Others are rare.
     asker: Option<Slot>,
@@ -106,8 +110,9 @@ struct Recursion<'a> {
     thread: u32,
     frames: Vec<Frame>,
     free: Vec<u32>,
-    /// The frames that can go on, by stage.
-    ready: [Vec<u32>; 4],
+    /// The frames that are waiting for memory: for their squares' buckets, and then for the nodes.
+    expecting: VecDeque<u32>,
+    guessing: VecDeque<u32>,
     /// The latest is taken up first, which keeps the frames few.
     questions: Vec<Question>,
     /// About squares that another thread is working on.
@@ -120,7 +125,7 @@ impl Shared<'_> {
     /// The middle half of the root, after at most a quarter of its width in generations.
     pub fn future(&self, root: Root, generations: u64, claim: &mut Claim, thread: u32) -> Result<NodeId, Stop> {
         let frames = vec![Frame { stage: Stage::Answer, level: root.level, generations, ..Frame::default() }];
-        let (free, ready, questions, put_off, joined) = Default::default();
+        let (free, expecting, guessing, questions, put_off, joined) = Default::default();
         // A copy of the claim, since the threads' claims lie side by side and each change would evict the others.
         let mut recursion = Recursion {
             shared: self,
@@ -129,7 +134,8 @@ impl Shared<'_> {
             thread,
             frames,
             free,
-            ready,
+            expecting,
+            guessing,
             questions,
             put_off,
             joined,
@@ -155,29 +161,36 @@ impl Shared<'_> {
 
 impl Recursion<'_> {
     fn run(&mut self) -> Result<NodeId, Stop> {
-        let (mut batch, mut joins, mut ids): ([Vec<u32>; 4], _, _) = Default::default();
-        for round in (0..ROUNDS_PER_LOOK).cycle() {
-            if round == 0 {
+        for turn in (0..TURNS_PER_LOOK).cycle() {
+            if turn == 0 {
                 self.shared.check_limits()?;
             }
-            self.gather(round == 0)?;
-            std::mem::swap(&mut batch, &mut self.ready);
-            if !batch[Stage::Answer as usize].is_empty() {
+            self.gather(turn == 0)?;
+            if self.frames[0].missing == 0 {
                 break;
             }
-            self.advance(&batch, &mut joins, &mut ids)?;
-            batch.iter_mut().for_each(Vec::clear);
+            // Queues of equal length give both kinds of fetch the same time.
+            while self.expecting.len() > self.guessing.len()
+                && let Some(number) = self.expecting.pop_front()
+            {
+                let Frame { stage, joins, ids, .. } = &mut self.frames[number as usize];
+                self.store.guess(&joins[..*stage as usize], ids);
+                self.guessing.push_back(number);
+            }
+            if let Some(number) = self.guessing.pop_front() {
+                self.advance(number)?;
+            }
         }
         Ok(self.frames[0].futures[0])
     }
 
     fn count_ready(&self) -> usize {
-        self.ready.iter().map(Vec::len).sum()
+        self.expecting.len() + self.guessing.len()
     }
 
-    /// Takes up questions until there are frames enough for a round.
+    /// Takes up questions until enough frames can go on.
     fn gather(&mut self, looks_at_others: bool) -> Result<(), Stop> {
-        let wanted = if self.frames.len() - self.free.len() < MANY_FRAMES { BATCH } else { 1 };
+        let wanted = if self.frames.len() - self.free.len() < MANY_FRAMES { AT_ONCE } else { 1 };
         while self.count_ready() < wanted
             && let Some(question) = self.questions.pop()
         {
@@ -237,7 +250,7 @@ impl Recursion<'_> {
             true => _ = self.joined.insert(memo, number),
             false => self.store.set_future(memo, Future::under_way(self.thread, number)),
         }
-        self.ready[Stage::Nine as usize].push(number);
+        self.start_stage(number);
         Ok(())
     }
 
@@ -248,50 +261,57 @@ impl Recursion<'_> {
         self.store.share_leaf(&base::future(self.shared.rule, &leaves, generations), &mut self.claim)
     }
 
-    /// Takes each frame through one stage. `joins` and `ids` are room to work in.
-    fn advance(
-        &mut self,
-        [nines, fours, ones, _]: &[Vec<u32>; 4],
-        joins: &mut Vec<Quadrants>,
-        ids: &mut Vec<NodeId>,
-    ) -> Result<(), Stop> {
-        joins.clear();
-        for &number in nines {
-            let [nw, ne, sw, se] = self.store.grandchildren(self.frames[number as usize].square);
-            joins.extend([
-                [nw[1], ne[0], nw[3], ne[2]],
-                [nw[2], nw[3], sw[0], sw[1]],
-                [nw[3], ne[2], sw[1], se[0]],
-                [ne[2], ne[3], se[0], se[1]],
-                [sw[1], se[0], sw[3], se[2]],
-            ]);
+    /// For a frame that has all the futures that it has asked for.
+    fn start_stage(&mut self, number: u32) {
+        let Frame { stage, square, futures: nine, joins, .. } = &mut self.frames[number as usize];
+        match stage {
+            Stage::Nine => {
+                let [nw, ne, sw, se] = self.store.grandchildren(*square);
+                *joins = [
+                    [nw[1], ne[0], nw[3], ne[2]],
+                    [nw[2], nw[3], sw[0], sw[1]],
+                    [nw[3], ne[2], sw[1], se[0]],
+                    [ne[2], ne[3], se[0], se[1]],
+                    [sw[1], se[0], sw[3], se[2]],
+                ];
+                self.store.expect(joins);
+            }
+            Stage::Four => {
+                for (join, corner) in joins.iter_mut().zip([0, 1, 3, 4]) {
+                    *join = [nine[corner], nine[corner + 1], nine[corner + 3], nine[corner + 4]];
+                }
+                self.store.expect(&joins[..4]);
+            }
+            Stage::One => {
+                joins[0] = [nine[0], nine[1], nine[2], nine[3]];
+                self.store.expect(&joins[..1]);
+            }
+            Stage::Answer => return,
         }
-        for &number in fours {
-            let nine = &self.frames[number as usize].futures;
-            joins.extend(
-                [0, 1, 3, 4].map(|corner| [nine[corner], nine[corner + 1], nine[corner + 3], nine[corner + 4]]),
-            );
-        }
-        joins.extend(
-            ones.iter().map(|&number| std::array::from_fn(|corner| self.frames[number as usize].futures[corner])),
-        );
-        self.store.join_all(joins, ids, &mut self.claim)?;
+        self.expecting.push_back(number);
+    }
 
-        let (between, rest) = ids.split_at(5 * nines.len());
-        let (middles, futures) = rest.split_at(4 * fours.len());
-        for (&number, &future) in ones.iter().zip(futures) {
-            self.finish(number, future);
-        }
-        for (&number, &[north, west, middle, east, south]) in nines.iter().zip(between.as_chunks().0) {
-            let frame = &mut self.frames[number as usize];
-            frame.stage = Stage::Four;
-            let [nw, ne, sw, se] = self.store.quadrants(frame.square);
-            self.ask(number, [nw, north, ne, west, middle, east, sw, south, se])?;
-        }
-        for (&number, &four) in fours.iter().zip(middles.as_chunks::<4>().0) {
-            let frame = &mut self.frames[number as usize];
-            (frame.stage, frame.generations) = (Stage::One, frame.later);
-            self.ask(number, four)?;
+    /// Ends a frame's stage, unless it has to wait for more nodes.
+    #[inline(always)]
+    fn advance(&mut self, number: u32) -> Result<(), Stop> {
+        let frame = &mut self.frames[number as usize];
+        let Frame { joins, ids, .. } = frame;
+        match frame.stage {
+            Stage::Nine if self.store.confirm(joins, ids, &mut self.claim)? => {
+                frame.stage = Stage::Four;
+                let ([nw, ne, sw, se], [north, west, middle, east, south]) = (self.store.quadrants(frame.square), *ids);
+                self.ask(number, [nw, north, ne, west, middle, east, sw, south, se])?;
+            }
+            Stage::Four if self.store.confirm(&joins[..4], ids, &mut self.claim)? => {
+                (frame.stage, frame.generations) = (Stage::One, frame.later);
+                let [nw, ne, sw, se, _] = *ids;
+                self.ask(number, [nw, ne, sw, se])?;
+            }
+            Stage::One if self.store.confirm(&joins[..1], ids, &mut self.claim)? => {
+                let future = ids[0];
+                self.finish(number, future)
+            }
+            _ => self.guessing.push_back(number),
         }
         Ok(())
     }
@@ -319,7 +339,7 @@ impl Recursion<'_> {
         }
         frame.missing = unknown.count_ones();
         if unknown == 0 {
-            self.ready[frame.stage as usize].push(number);
+            self.start_stage(number);
         }
         while unknown != 0 {
             // Two threads that start from opposite corners meet least.
@@ -337,7 +357,7 @@ impl Recursion<'_> {
         frame.futures[slot.index as usize] = future;
         frame.missing -= 1;
         if frame.missing == 0 {
-            self.ready[frame.stage as usize].push(slot.frame);
+            self.start_stage(slot.frame);
         }
     }
 
