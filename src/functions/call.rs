@@ -8,6 +8,8 @@ use super::datum::{Datum, fields, list_of};
 use super::specimen::{Specimen, check_size};
 use crate::cancel::Cancel;
 
+pub const MOST_PARAMETERS: usize = 5;
+
 #[derive(Clone, Copy)]
 pub enum Parameter {
     Text,
@@ -57,6 +59,31 @@ impl Function {
             all.extend(lists.iter().filter(|_| index + 1 + self.optional >= self.parameters.len()).cloned());
         }
         all
+    }
+}
+
+/// A row's arguments, for telling whether another row has the same.
+#[derive(PartialEq, Eq, Hash)]
+pub struct Arguments<'a>([Option<Argument<'a>>; MOST_PARAMETERS]);
+
+#[derive(PartialEq, Eq, Hash)]
+enum Argument<'a> {
+    Text(&'a str),
+    Bits(u64),
+    /// Is taken to occur only in this row.
+    Unique(usize),
+}
+
+impl<'a> Arguments<'a> {
+    pub fn of(columns: &'a [ArrayRef], row: usize) -> Self {
+        let argument = |column: &'a ArrayRef| match column.data_type() {
+            _ if column.is_null(row) => Argument::Unique(row),
+            DataType::Utf8 => Argument::Text(column.as_string::<i32>().value(row)),
+            DataType::Int64 => Argument::Bits(column.as_primitive::<Int64Type>().value(row) as u64),
+            DataType::Float64 => Argument::Bits(column.as_primitive::<Float64Type>().value(row).to_bits()),
+            _ => Argument::Unique(row),
+        };
+        Self(std::array::from_fn(|index| columns.get(index).map(argument)))
     }
 }
 

@@ -11,14 +11,16 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use anyhow::{Result, anyhow, ensure};
-use duckdb::arrow::array::{ArrayRef, RecordBatch};
+use duckdb::arrow::array::{ArrayRef, RecordBatch, UInt32Array};
+use duckdb::arrow::compute::take;
 use duckdb::arrow::datatypes::DataType::{self, Int64, Utf8};
 use duckdb::vscalar::{ArrowFunctionSignature, VArrowScalar};
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 
 use crate::cancel::{Cancel, Interrupted};
 use call::Parameter::{self, Blob, Cells, Fraction, Seed, Text, Whole};
-use call::{Call, Function};
+use call::{Arguments, Call, Function, MOST_PARAMETERS};
 use datum::{Datum, list_of};
 
 /// For one call, where nobody can interrupt it.
@@ -32,6 +34,7 @@ const fn function(
     returns: fn() -> DataType,
     answer: fn(&Call) -> Result<Datum>,
 ) -> Function {
+    assert!(parameters.len() <= MOST_PARAMETERS);
     Function { name, parameters, optional, returns, answer }
 }
 
@@ -99,7 +102,8 @@ impl<const INDEX: usize> VArrowScalar for Registered<INDEX> {
 /// Over `range()` or a small table DuckDB calls from one thread, so the rows are shared out here.
 fn answers(function: &Function, input: &RecordBatch, cancel: Option<&Cancel>) -> Result<ArrayRef> {
     let (columns, bytes) = (input.columns(), AtomicUsize::new(0));
-    let answer = |row| {
+    let (distinct, choices) = distinct_rows(input);
+    let answer = |&Distinct { row, copies }| {
         if columns.iter().any(|column| column.is_null(row)) {
             return Ok(Datum::Null);
         }
@@ -113,16 +117,36 @@ fn answers(function: &Function, input: &RecordBatch, cancel: Option<&Cancel>) ->
             _ => error,
         })?;
         // Small results are not counted, since two threads would fight over the counter.
-        let size = datum.bytes();
+        let size = copies * datum.bytes();
         ensure!(
             size < 1 << 14 || bytes.fetch_add(size, Ordering::Relaxed) + size <= MOST_BYTES,
             "its results for 2,048 rows pass 1 GiB"
         );
         Ok(datum)
     };
-    let data = match input.num_rows() > 1 && rayon::current_num_threads() > 1 {
-        true => (0..input.num_rows()).into_par_iter().map(answer).collect::<Result<_>>(),
-        false => (0..input.num_rows()).map(answer).collect(),
+    let data = match distinct.len() > 1 && rayon::current_num_threads() > 1 {
+        true => distinct.par_iter().map(answer).collect::<Result<_>>(),
+        false => distinct.iter().map(answer).collect(),
     };
-    datum::to_array(&(function.returns)(), data?)
+    let results = datum::to_array(&(function.returns)(), data?)?;
+    Ok(if distinct.len() == choices.len() { results } else { take(&results, &choices, None)? })
+}
+
+/// The first of the rows that have certain arguments, and how many do.
+struct Distinct {
+    row: usize,
+    copies: usize,
+}
+
+/// Also says for each row which of them it equals. A search joins choices, so its inner calls mostly repeat.
+fn distinct_rows(input: &RecordBatch) -> (Vec<Distinct>, UInt32Array) {
+    let (mut distinct, mut numbers) = (Vec::new(), FxHashMap::default());
+    numbers.reserve(input.num_rows());
+    let choices = UInt32Array::from_iter_values((0..input.num_rows()).map(|row| {
+        let number = *numbers.entry(Arguments::of(input.columns(), row)).or_insert(distinct.len());
+        distinct.extend((number == distinct.len()).then_some(Distinct { row, copies: 0 }));
+        distinct[number].copies += 1;
+        number as u32
+    }));
+    (distinct, choices)
 }

@@ -241,3 +241,18 @@ fn the_viewer_shows_a_column_of_patterns_opens_one_and_stops_a_long_call() {
     viewer.send("SELECT life_pattern(name) FROM unnest(['glider', 'lwss']) AS names(name)\r").sees("choose a pattern");
     viewer.send("\x1b[B\r").sees("live 9 ");
 }
+
+#[test]
+fn rows_with_the_same_arguments_each_get_their_own_result() {
+    let sandbox = Sandbox::new();
+    let query =
+        "SELECT life_populations(['glider', 'blinker'][n % 2 + 1], nullif(n % 3, 0)) AS later FROM range(8) AS t(n)";
+    assert_eq!(
+        sandbox.ok(&format!(
+            "ducklife sql --format csv \"SELECT coalesce(list_sum(later), 0) AS sum FROM ({query})\" | xargs"
+        )),
+        "sum 0 6 15 0 10 9 0 6\n"
+    );
+    let copies = "SELECT max(len(life_soup(2000, 2000, 0.5, n // 5000))) FROM range(2048) AS t(n)";
+    sandbox.fails(&format!("ducklife sql '{copies}'"), 1, "1 GiB");
+}
