@@ -2,9 +2,7 @@
 
 use anyhow::{Context, Result, ensure};
 
-use crate::measure::{Bench, Measured, heading};
-
-const ROUNDS: usize = 3;
+use crate::measure::{Bench, Measured, ROUNDS, fastest, heading};
 
 /// A file in Golly's `HashLife` folder, and the power of two to run it for.
 const MACHINES: [(&str, u32); 5] = [
@@ -119,8 +117,6 @@ fn beside_bgolly(bench: &Bench, workloads: &[Workload]) -> Result<()> {
 }
 
 /// The best runs of `jump`, of the same on one thread, and of bgolly. `other_peers` is given the right population.
-///
-/// All take turns, so that a slow spell of the machine does not fall on one of them alone.
 fn timed(
     bench: &Bench,
     (name, start, generations, algorithm): Workload,
@@ -140,10 +136,7 @@ fn timed(
         }
         other_peers(&runs[0][0].population()?)?;
     }
-    let [ours, one_thread, golly] = runs.map(|mut runs| {
-        runs.sort_by(|a, b| a.seconds.total_cmp(&b.seconds));
-        runs.remove(0)
-    });
+    let [ours, one_thread, golly] = runs.map(fastest);
     let population = golly.stdout.split_whitespace().last().context("bgolly printed nothing")?.replace(',', "");
     ensure!(agree(&population, &ours.population()?), "{name}: bgolly has {population} cells; {}", ours.stdout);
     Ok([ours, one_thread, golly])

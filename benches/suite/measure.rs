@@ -7,6 +7,8 @@ use std::time::Instant;
 use anyhow::{Context, Result, ensure};
 
 pub const DUCKLIFE: &str = env!("CARGO_BIN_EXE_ducklife");
+/// Contestants take turns, so that a slow spell of the machine does not fall on one of them alone.
+pub const ROUNDS: usize = 3;
 
 pub struct Bench {
     scratch: tempfile::TempDir,
@@ -73,12 +75,18 @@ impl Bench {
             let Some(run) = self.once_within(line, limit)? else { break };
             runs.push(run);
         }
-        Ok(runs.into_iter().min_by(|a, b| a.seconds.total_cmp(&b.seconds)))
+        Ok((!runs.is_empty()).then(|| fastest(runs)))
     }
 
     pub fn best(&self, line: &str) -> Result<Measured> {
         self.best_within(line, 600.0)?.with_context(|| format!("{line}: timed out"))
     }
+}
+
+/// There must be at least one.
+pub fn fastest(mut runs: Vec<Measured>) -> Measured {
+    runs.sort_by(|a, b| a.seconds.total_cmp(&b.seconds));
+    runs.remove(0)
 }
 
 /// The head of a Markdown table, from its columns' names between bars.

@@ -7,47 +7,47 @@ use ducklife::analysis::census::Census;
 use ducklife::native::{Options, simd_levels};
 use ducklife::rule::Rule;
 
-use crate::measure::{Bench, Measured, heading};
+use crate::measure::{Bench, Measured, ROUNDS, fastest, heading};
 
 const ONE_CORE: &str = "RAYON_NUM_THREADS=1 taskset -c 0";
 const CENSUS_SOUPS: u64 = 200_000;
 
-/// Name, lifelib's job and its rows, our rows, and our expression for row `n`.
-const SEARCHES: [(&str, &str, u64, u64, &str); 2] = [
+/// Name, lifelib's job, rows enough to take us about two seconds, and our expression for row `n`.
+const SEARCHES: [(&str, &str, u64, &str); 2] = [
     (
         "two gliders, 256 generations",
         "gliders",
-        30_000,
-        600_000,
+        150_000,
         "life_evolve(life_union('glider', life_shift(life_turn(life_evolve('glider', n % 4), 'flip_x'), n // 4 % 500 - 250, n // 2000 + 6)), 256)",
     ),
-    ("16x16 soups, 1,000 generations", "soups", 3000, 50_000, "life_evolve(life_soup(16, 16, 0.5, n), 1000)"),
+    ("16x16 soups, 1,000 generations", "soups", 45_000, "life_evolve(life_soup(16, 16, 0.5, n), 1000)"),
 ];
 
 pub fn functions(bench: &Bench) -> Result<()> {
     std::fs::write(bench.path("peer.py"), include_str!("lifelib_search.py"))?;
-    let soups = "SELECT array_to_string(split(life_soup(16, 16, 0.5, n), chr(10))[3:], '') FROM range(3000) AS t(n)";
+    let soups = "SELECT array_to_string(split(life_soup(16, 16, 0.5, n), chr(10))[3:], '') FROM range(45000) AS t(n)";
     bench.once(&format!("ducklife sql --format csv \"{soups}\" | tail -n +2 > soups.txt"))?;
     heading(
         "search | lifelib, a second | ours, on one core | times lifelib | two cores over one | MB | at ten times the rows",
     );
-    for (name, job, their_rows, rows, pattern) in SEARCHES.into_iter().filter(|search| bench.wants(search.0)) {
+    for (name, job, rows, pattern) in SEARCHES.into_iter().filter(|search| bench.wants(search.0)) {
         let query = |rows: u64| {
             format!("ducklife sql --format csv \"SELECT sum(life_population({pattern})) FROM range({rows}) AS t(n)\"")
         };
-        let peer = bench.best(&format!("{ONE_CORE} python3 peer.py {job} {their_rows}"))?.stdout;
-        let (rate, total) =
-            peer.lines().last().and_then(|line| line.split_once(' ')).context("lifelib printed nothing")?;
-        ensure!(
-            bench.once(&query(their_rows))?.stdout.lines().last() == Some(total),
-            "{name}: lifelib's populations differ"
-        );
-        let timed = |prefix: &str| {
-            let [start_up, whole] = [1, rows].map(|rows| bench.best(&format!("{prefix} {}", query(rows))));
-            let whole = whole?;
-            anyhow::Ok(Measured { seconds: whole.seconds - start_up?.seconds, ..whole })
-        };
-        let (one, two, rate) = (timed(ONE_CORE)?, timed("")?, rate.parse::<f64>()?);
+        let (mut rate, mut runs) = (0.0_f64, [const { Vec::new() }; 2]);
+        for _ in 0..ROUNDS {
+            let peer = bench.once(&format!("{ONE_CORE} python3 peer.py {job} {rows}"))?.stdout;
+            let (theirs, total) =
+                peer.lines().last().and_then(|line| line.split_once(' ')).context("lifelib printed nothing")?;
+            rate = rate.max(theirs.parse()?);
+            for (prefix, runs) in [ONE_CORE, ""].iter().zip(&mut runs) {
+                let start_up = bench.best(&format!("{prefix} {}", query(1)))?.seconds;
+                let whole = bench.once(&format!("{prefix} {}", query(rows)))?;
+                ensure!(whole.stdout.lines().last() == Some(total), "{name}: lifelib's populations differ");
+                runs.push(Measured { seconds: whole.seconds - start_up, ..whole });
+            }
+        }
+        let [one, two] = runs.map(fastest);
         let (ours, more) = (rows as f64 / one.seconds, bench.once(&query(10 * rows))?.megabytes);
         println!(
             "| {name} | {rate:.0} | {ours:.0} | {:.1}x | {:.2}x | {:.0} | {more:.0} |",
