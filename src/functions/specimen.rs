@@ -94,19 +94,18 @@ impl Setting {
         Ok(world)
     }
 
-    fn has(&self, property: fn(&Rule) -> bool) -> bool {
+    fn has(&self, property: impl Fn(&Rule) -> bool) -> bool {
         matches!(&self.rule, BoardRule::Known(rule) if property(rule))
     }
 
     /// Fails unless the cells are on the board, in states that the rule has.
     pub fn with(self: &Rc<Self>, cells: Layers) -> Result<Specimen> {
         if let BoardRule::Known(rule) = &self.rule {
-            let is_odd = rule.flashes() && cells.highest() == 2;
             ensure!(
-                !is_odd || cells.cells().next().is_some_and(|cell| cell.1 == 2),
+                !rule.is_odd(&cells) || cells.cells().next().is_some_and(|cell| cell.1 == 2),
                 "under {rule}, even and odd generations do not mix"
             );
-            rule.check_has_state(cells.highest() - u8::from(is_odd))?;
+            rule.check_has_phased(&cells)?;
         }
         if let Some(bounds) = cells.bounds().filter(|&bounds| !self.topology.extent().covers(bounds)) {
             bail!("cells must be on the {}, but these reach from {} to {}", self.topology, bounds.min, bounds.max);
@@ -182,7 +181,7 @@ pub fn draft(bytes: &[u8], name: &str) -> Result<Draft> {
 
 impl From<Specimen> for Datum {
     fn from(Specimen { cells, setting }: Specimen) -> Self {
-        let is_odd = cells.highest() == 2 && setting.has(Rule::flashes);
+        let is_odd = setting.has(|rule| rule.is_odd(&cells));
         let has_states = !is_odd && (cells.highest() > 1 || setting.has(Rule::has_states));
         pattern::write_bare(&cells, setting.topology, &setting.text, has_states, is_odd).into()
     }

@@ -64,13 +64,9 @@ impl World {
         self.start_on(cells, Topology::PLANE)
     }
 
-    fn checked<'a>(&self, cells: &'a Layers) -> Result<&'a Layers> {
-        let is_odd = cells.highest() == 2 && self.rule.flashes();
-        self.rule.check_has_state(cells.highest() - u8::from(is_odd)).map(|()| cells)
-    }
-
     fn start_on(&self, cells: &Layers, topology: Topology) -> Result<Stepper<'_>> {
-        let (cells, memory) = (self.checked(cells)?, self.options.memory);
+        self.rule.check_has_phased(cells)?;
+        let memory = self.options.memory;
         let spare = || SPARE_TILES.with_borrow_mut(Vec::pop).unwrap_or_default();
         let space = match self.compiled {
             Compiled::Bits(_) if !topology.is_plane() => Space::Bounded(cells.clone()),
@@ -83,7 +79,8 @@ impl World {
 
     /// Any number of generations on.
     pub fn jump(&self, cells: &Layers, mut generations: u64, cancel: &Cancel) -> Result<Cells> {
-        let mut cells = std::borrow::Cow::Borrowed(self.checked(cells)?);
+        self.rule.check_has_phased(cells)?;
+        let mut cells = std::borrow::Cow::Borrowed(cells);
         // What is too large to be stepped here may yet suit HashLife.
         if let Some(mut stepper) = self.topology.is_plane().then(|| self.start(&cells).ok()).flatten() {
             while generations > 0 && stepper.work < BRIEF_WORK {
@@ -167,7 +164,7 @@ impl Stepper<'_> {
 
 impl Drop for Stepper<'_> {
     fn drop(&mut self) {
-        if let Space::Field(Field::Tiles(tiles, _)) = &mut self.space
+        if let Space::Field(Field::Tiles(tiles, _) | Field::Flashing { tiles, .. }) = &mut self.space
             && tiles.bytes() < MOST_SPARE_BYTES
         {
             SPARE_TILES.with_borrow_mut(|spare| spare.push(std::mem::take(tiles)));

@@ -74,6 +74,16 @@ impl Rule {
         }
     }
 
+    /// Whether [phased](Self::phased) cells are those of an odd generation.
+    pub fn is_odd(&self, cells: &Layers) -> bool {
+        cells.highest() == 2 && self.flashes()
+    }
+
+    /// [`Self::check_has_state`] for [phased](Self::phased) cells.
+    pub fn check_has_phased(&self, cells: &Layers) -> Result<()> {
+        self.check_has_state(cells.highest() - u8::from(self.is_odd(cells)))
+    }
+
     /// The next state of the middle one of nine [phased](Self::phased) cells in reading order, if the range is 1.
     pub fn next(&self, block: [u8; 9]) -> u8 {
         let (background, states) = (self.background(), self.states());
